@@ -1,0 +1,25 @@
+import { GetSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager'
+import { setting } from '../environment.ts'
+import { own } from '../json/json.ts'
+import type { Vault } from '../secrets/secrets.ts'
+import { isNamed, QUICK_CLIENT } from './client.ts'
+
+export function secretsManager(): Vault {
+  const client = new SecretsManagerClient(QUICK_CLIENT)
+  const arns: Record<string, string> = JSON.parse(setting('PERTOOL_SECRETS'))
+  return {
+    async fetch(name) {
+      try {
+        return (await client.send(new GetSecretValueCommand({ SecretId: own(arns, name) }))).SecretString
+      } catch (error) {
+        // The stack creates a secret without a value, which Secrets Manager reports as not found.
+        if (isNamed(error, 'ResourceNotFoundException')) return undefined
+        throw error
+      }
+    },
+    commandToSet: (name) =>
+      setting('PERTOOL_SET_SECRET')
+        .replace('{name}', name)
+        .replace('{arn}', own(arns, name) ?? ''),
+  }
+}

@@ -1,0 +1,28 @@
+/** The backend that holds a key. It is trusted to say who the end user is. */
+export interface Caller {
+  readonly name: string
+  readonly scopes: readonly string[]
+}
+
+/** What every door turns its wire format into. */
+export interface ToolCall {
+  readonly tool: string
+  /** JSON text, so that numbers keep every digit until the tool's schema says what they are. */
+  readonly arguments: string
+  readonly caller: Caller
+  readonly user?: string
+  readonly sessionId?: string
+  /** The `Idempotency-Key` header, or the platform's own id for the call. The same on every redelivery. */
+  readonly requestKey?: string
+}
+
+/** One arrival of a call at the router. Should the router invoke the tool twice for it, the id stays the same. */
+export interface Delivery extends ToolCall {
+  readonly deliveryId: string
+}
+
+/** What a tool's Lambda is invoked with. It answers with an `Outcome`. */
+export type ToolEvent =
+  | { readonly kind: 'call'; readonly delivery: Delivery }
+  /** The invocation for this delivery died: say what the ledger knows of it, and run nothing. */
+  | { readonly kind: 'inquest'; readonly delivery: Delivery }

@@ -1,0 +1,51 @@
+import type { Json } from '../json/json.ts'
+import { type CallError, type CodeOf, describeIssues, ERRORS, type ErrorCode, type Issue } from './errors.ts'
+
+export interface Success {
+  readonly status: 'succeeded'
+  readonly output: Json
+  /** What `toModelOutput` made of the output, if the tool has one. */
+  readonly modelOutput?: Json
+}
+
+export interface Failure {
+  readonly status: 'rejected' | 'failed' | 'outcome_unknown'
+  readonly error: CallError
+}
+
+/** What every door turns back into its wire format. */
+export type Outcome = (Success | Failure | { readonly status: 'running' }) & {
+  readonly callId?: string
+  /** Counts the states that the call's record has been in. Absent without a record. */
+  readonly version?: number
+  readonly replayed?: boolean
+}
+
+const MAX_ISSUES = 20
+
+function failure(code: ErrorCode, message: string, details?: Partial<CallError>): Failure {
+  const { status, retryable } = ERRORS[code]
+  return { status, error: { code, message, retryable, ...details } }
+}
+
+/** This delivery ran nothing. */
+export const rejected = (code: CodeOf<'rejected'>, message: string): Failure => failure(code, message)
+
+/** The issues are in the message too, because on some doors a model sees nothing else. */
+export function invalid(what: string, all: readonly Issue[]): Failure {
+  const issues = all.slice(0, MAX_ISSUES)
+  const more = all.length > issues.length ? `; and ${all.length - issues.length} more` : ''
+  return failure('invalid_arguments', `Invalid ${what}. ${describeIssues(issues)}${more}`, { issues })
+}
+
+export const notJson = (what: string, error: SyntaxError): Failure =>
+  rejected('invalid_json', `Invalid ${what}: not JSON (${error.message})`)
+
+export const failed = (code: CodeOf<'failed'>, message: string, retryable: boolean = ERRORS[code].retryable): Failure =>
+  failure(code, message, { retryable })
+
+export const unknown = (cause: string): Failure =>
+  failure(
+    'outcome_unknown',
+    `${cause.replace(/\.$/, '')}. The action may or may not have happened. Do not try it again as a new request: it must be checked first.`,
+  )

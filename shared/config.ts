@@ -1,0 +1,51 @@
+import type { JsonObject } from './json/json.ts'
+import type { JsonSchema } from './schema/position.ts'
+import type { ToolSettings } from './tool/definition.ts'
+
+export interface CallerConfig {
+  /** Default: none. */
+  scopes?: string[]
+  /** The tools that it may call, where `*` stands for any text. Default: all. */
+  tools?: string[]
+  /** May see and decide everyone's calls. Default: false. */
+  operator?: boolean
+}
+
+export interface AgentWorksConfig {
+  /** Whom a request acts as when it is signed with `AGENTWORKS_WEBHOOK_SECRET`. */
+  caller: string
+  /** Where an interrupt keeps these, if not under one of the usual names. Dots reach into objects. */
+  fields?: { id?: string; name?: string; arguments?: string }
+}
+
+export interface ToolOverrides extends Partial<ToolSettings> {
+  /** `false` leaves the tool out of the build. */
+  enabled?: boolean
+  inputSchema?: JsonSchema
+  outputSchema?: JsonSchema
+  /** A template, such as `'{order_id}'`. */
+  idempotencyKey?: string
+  /** Becomes `ctx.config`. `{{env:X}}` in a string declares the secret X, which is filled in at run time. */
+  config?: JsonObject
+}
+
+export interface StageConfig {
+  /** Names the stack. Default: the project folder's name. */
+  name?: string
+  /** Each gets a generated key. Default: `agent` and `operator`. */
+  callers?: Record<string, CallerConfig>
+  platforms?: { agentworks?: AgentWorksConfig }
+  tools?: Record<string, ToolOverrides>
+  /** What API Gateway lets through on each route. Default: 100 a second, in bursts of 200. */
+  throttle?: { requestsPerSecond?: number; burst?: number }
+}
+
+type Overlay<T> = T extends unknown[] ? T : T extends object ? { [Key in keyof T]?: Overlay<T[Key]> } : T
+
+export interface Config extends StageConfig {
+  /** Each is merged over the rest: objects key by key, while arrays are replaced. */
+  stages?: Record<string, Overlay<StageConfig>>
+}
+
+/** Adds types to `pertool.config.ts`, and nothing else. */
+export const defineConfig = (config: Config): Config => config

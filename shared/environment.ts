@@ -1,0 +1,17 @@
+/** What the stack, or the local runtime, tells a function. These are names and addresses: never a secret's value. */
+export interface Environment {
+  PERTOOL_LEDGER_TABLE?: string
+  PERTOOL_STORE_TABLE?: string
+  /** What the name of every tool's function starts with. */
+  PERTOOL_FUNCTION_PREFIX?: string
+  /** A JSON object from the name of each secret that the function may read to its full ARN. */
+  PERTOOL_SECRETS?: string
+  /** The command that sets a secret here, with `{name}` and `{arn}` to fill in. */
+  PERTOOL_SET_SECRET?: string
+}
+
+export function setting(name: keyof Environment): string {
+  const value = process.env[name]
+  if (!value) throw new Error(`The environment variable ${name} is not set`)
+  return value
+}

@@ -1,0 +1,4 @@
+export type LambdaHandler<Event, Result> = (
+  event: Event,
+  context: { getRemainingTimeInMillis(): number },
+) => Promise<Result>

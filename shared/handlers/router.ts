@@ -1,0 +1,17 @@
+import { invoker } from '../aws/lambda.ts'
+import { secretsManager } from '../aws/secrets-manager.ts'
+import { openLedger } from '../ledger/dynamodb.ts'
+import type { Manifest } from '../manifest.ts'
+import { createApp } from '../router/app.ts'
+import { type GatewayEvent, type GatewayResult, serveEvent } from '../router/gateway.ts'
+import { Secrets } from '../secrets/secrets.ts'
+import type { LambdaHandler } from './lambda.ts'
+
+export function routerHandler(manifest: Manifest): LambdaHandler<GatewayEvent, GatewayResult> {
+  const app = createApp(manifest, new Secrets(secretsManager()))
+  return (event, context) => {
+    const timeLeft = (): number => context.getRemainingTimeInMillis()
+    const bindings = { timeLeft, ledger: openLedger(timeLeft), invoke: invoker(timeLeft) }
+    return serveEvent(event, async (request) => app.fetch(request, bindings))
+  }
+}

@@ -1,0 +1,40 @@
+import type { TimeLeft } from '../aws/client.ts'
+import type { ToolEvent } from '../call/call.ts'
+import { addressOf, formatCallId } from '../call/identity.ts'
+import type { Outcome } from '../call/outcome.ts'
+import type { Ledger } from '../ledger/ledger.ts'
+import { logAs } from '../log/current.ts'
+import { handleCall, handleInquest } from '../middleware/pipeline.ts'
+import { Secrets, type Vault } from '../secrets/secrets.ts'
+import type { Store } from '../store/store.ts'
+import type { Tool } from '../tool/tool.ts'
+import type { LambdaHandler } from './lambda.ts'
+
+/** The compiler passes only those that the tool needs, so that the others' clients stay out of its bundle. */
+export interface Connectors {
+  openLedger?(timeLeft: TimeLeft): Ledger
+  openStore?(namespace: string): Store
+  secretsManager?(): Vault
+}
+
+export function toolHandler(tool: Tool, connectors: Connectors): LambdaHandler<ToolEvent, Outcome> {
+  const store = tool.store === undefined ? undefined : connectors.openStore?.(tool.store)
+  const secrets = connectors.secretsManager && new Secrets(connectors.secretsManager())
+
+  return async ({ kind, delivery }, context) => {
+    let isRetired = false
+    const timeLeft = (): number => context.getRemainingTimeInMillis()
+    const retire = (): void => {
+      isRetired = true
+    }
+    const services = { ledger: connectors.openLedger?.(timeLeft), store, secrets, timeLeft, retire }
+    const id = formatCallId(addressOf(delivery))
+    const handle = kind === 'call' ? handleCall : handleInquest
+    const outcome = await handle({ ...delivery, tool, services, id, logger: logAs(tool.name, id) })
+
+    // Lambda freezes a process that has answered, and would wake the abandoned code in a later call. So this one
+    // exits without answering, and the router gets the outcome from the ledger.
+    if (isRetired) process.exit(1)
+    return outcome
+  }
+}

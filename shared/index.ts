@@ -1,0 +1,7 @@
+export type { Caller } from './call/call.ts'
+export { type Config, defineConfig } from './config.ts'
+export type { Logger } from './log/logger.ts'
+export type { ReadonlyStore, Store } from './store/store.ts'
+export type { RequestContext, ToolContext } from './tool/context.ts'
+export { defineTool, type Effect, type ToolDefinition } from './tool/definition.ts'
+export { ToolError } from './tool/tool-error.ts'

@@ -1,0 +1,12 @@
+import { createHash } from 'node:crypto'
+import { isObject, type Json } from './json.ts'
+
+/** SHA-256 of a value, in hex. The order of keys doesn't count; the order of items does. */
+export const digest = (value: Json): string => createHash('sha256').update(canonical(value)).digest('hex')
+
+function canonical(value: Json): string {
+  if (Array.isArray(value)) return `[${value.map(canonical).join(',')}]`
+  if (!isObject(value)) return JSON.stringify(value)
+  const members = Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))
+  return `{${members.map(([key, item]) => `${JSON.stringify(key)}:${canonical(item)}`).join(',')}}`
+}

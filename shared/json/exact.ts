@@ -1,0 +1,74 @@
+import { randomUUID } from 'node:crypto'
+import { isObject } from './json.ts'
+
+/** A number that a double may not give back as it was written, such as `1.10` or an id of 19 digits. */
+export class Digits {
+  readonly text: string
+
+  constructor(text: string) {
+    this.text = text
+  }
+}
+
+export type ExactJson = null | boolean | number | Digits | string | ExactJson[] | { [key: string]: ExactJson }
+
+export class TooDeepError extends Error {}
+
+/**
+ * `JSON.parse`, except that no digit is lost.
+ *
+ * @throws SyntaxError if the text is not JSON, and TooDeepError past `maxDepth` levels of nesting.
+ */
+export function parseExact(text: string, maxDepth: number): ExactJson {
+  const inexact = scan(text, maxDepth)
+  const parsed: ExactJson = JSON.parse(text)
+  if (inexact.length === 0) return parsed
+
+  // Parse again with those numbers in quotes, behind a mark that the sender cannot have guessed.
+  const mark = randomUUID()
+  let quoted = ''
+  let copied = 0
+  for (const [start, end] of inexact) {
+    quoted += `${text.slice(copied, start)}"${mark}${text.slice(start, end)}"`
+    copied = end
+  }
+  return JSON.parse(quoted + text.slice(copied), (_key, value) =>
+    typeof value === 'string' && value.startsWith(mark) ? new Digits(value.slice(mark.length)) : value,
+  )
+}
+
+export function stringifyExact(value: ExactJson): string {
+  if (value instanceof Digits) return value.text
+  if (Array.isArray(value)) return `[${value.map(stringifyExact).join(',')}]`
+  if (!isObject(value)) return JSON.stringify(value)
+  const members = Object.entries(value).map(([key, item]) => `${JSON.stringify(key)}:${stringifyExact(item)}`)
+  return `{${members.join(',')}}`
+}
+
+/** One pass that bounds the nesting and finds where the inexact numbers stand. */
+function scan(text: string, maxDepth: number): [start: number, end: number][] {
+  const inexact: [number, number][] = []
+  const tokens = /["[\]{}]|-?\d[\d.eE+-]*/g
+  let depth = 0
+  for (let match = tokens.exec(text); match; match = tokens.exec(text)) {
+    const [token] = match
+    if (token === '"') tokens.lastIndex = endOfString(text, tokens.lastIndex)
+    else if (token === ']' || token === '}') depth--
+    else if (token === '[' || token === '{') {
+      if (++depth > maxDepth) throw new TooDeepError(`nested more than ${maxDepth} levels deep`)
+    } else if (!isExact(token)) inexact.push([match.index, tokens.lastIndex])
+  }
+  return inexact
+}
+
+function endOfString(text: string, from: number): number {
+  for (let quote = text.indexOf('"', from); quote !== -1; quote = text.indexOf('"', quote + 1)) {
+    let backslashes = 0
+    while (text[quote - 1 - backslashes] === '\\') backslashes++
+    if (backslashes % 2 === 0) return quote + 1
+  }
+  return text.length
+}
+
+const isExact = (token: string): boolean =>
+  String(Number(token)) === token && Math.abs(Number(token)) <= Number.MAX_SAFE_INTEGER

@@ -1,0 +1,32 @@
+export type Json = null | boolean | number | string | Json[] | JsonObject
+export type JsonObject = { [key: string]: Json }
+
+/** Where a value stands within another: keys and indexes, from the outside in. */
+export type Path = readonly (string | number)[]
+
+/** Whether this is an object as JSON has them, rather than an array or an instance of a class. */
+export function isObject(value: unknown): value is Record<string, unknown> {
+  if (typeof value !== 'object' || value === null) return false
+  const prototype = Object.getPrototypeOf(value)
+  return prototype === Object.prototype || prototype === null
+}
+
+/** An own property only, so that users' keys such as `constructor` find nothing inherited. */
+export const own = <T>(object: Readonly<Record<string, T>> | undefined, key: string): T | undefined =>
+  object !== undefined && Object.hasOwn(object, key) ? object[key] : undefined
+
+export const mapValues = <From, To>(
+  object: Readonly<Record<string, From>>,
+  map: (value: From, key: string) => To,
+): Record<string, To> => Object.fromEntries(Object.entries(object).map(([key, value]) => [key, map(value, key)]))
+
+/** Maps every string within a value, at any depth. Keys stay as they are. */
+export function mapStrings(value: Json, map: (text: string, path: Path) => Json, path: Path = []): Json {
+  if (typeof value === 'string') return map(value, path)
+  if (Array.isArray(value)) return value.map((item, index) => mapStrings(item, map, [...path, index]))
+  return isObject(value) ? mapValues(value, (item, key) => mapStrings(item, map, [...path, key])) : value
+}
+
+/** `['lines', 0, 'sku']` as `lines[0].sku`. */
+export const formatPath = (path: Path): string =>
+  path.map((step, index) => (typeof step === 'number' ? `[${step}]` : index === 0 ? step : `.${step}`)).join('')

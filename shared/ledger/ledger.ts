@@ -1,0 +1,166 @@
+import { ledgerPrefix } from '../aws/tables.ts'
+import { type Address, parseCallId } from '../call/identity.ts'
+import { asOf, freesKey, isSettled, retentionMs, supersede } from './lifecycle.ts'
+import type { CallFacts, CallRecord } from './record.ts'
+import type { Row, RowKey, Rows, Written } from './rows.ts'
+
+/** A call as it stands now, with the row that it was read from. */
+export interface Entry {
+  readonly record: CallRecord
+  readonly row: Row<CallRecord>
+}
+
+/** A request's wish to make a call. */
+export interface Claim {
+  readonly address: Address
+  readonly facts: CallFacts
+  /** Whether the request has a key of its own, and so may come again. */
+  readonly isRepeatable: boolean
+}
+
+export type Conflict = 'key_taken' | 'key_reused'
+
+/** Notes that a request was a duplicate of another's call, whose answer is therefore its own for good. */
+interface Pointer {
+  readonly joined: string
+  readonly expiresAt: number
+}
+
+/**
+ * The record of calls. Under each key, the row `call` holds the call that has the key now. Rows `request#<hash>` hold
+ * the calls that had it before, and the pointers of requests that joined one.
+ *
+ * There are no locks: every write is conditional on the row being as it was read, and is thought over again if not.
+ */
+export class Ledger {
+  readonly #rows: Rows
+  readonly now: () => number
+
+  constructor(rows: Rows, now: () => number) {
+    this.#rows = rows
+    this.now = now
+  }
+
+  /**
+   * Makes the call, with `fresh` as its record, or finds the one that the request is a duplicate of. `again` gives the
+   * next record of a duplicate that failed in a way that lets it run again.
+   */
+  async claim(claim: Claim, fresh: CallRecord, again: (released: CallRecord) => CallRecord): Promise<Entry | Conflict> {
+    const { address, facts } = claim
+    // Most keys are new, so the first request is the write, with no read before it.
+    let { written, row } = await this.#write(headKey(address), fresh)
+    while (!(written && row)) {
+      const head = this.#entry(row)
+      const own = head && (await this.#ownCall(claim, head))
+      let next: CallRecord
+      if (!head) {
+        next = fresh
+      } else if (!own && makesWayFor(head.record, facts)) {
+        await this.#archive(head.record)
+        next = { ...fresh, hasEarlier: true }
+      } else {
+        const entry = own ?? head
+        const conflict = conflictBetween(entry.record, facts)
+        if (conflict) return conflict
+        if (!own && claim.isRepeatable && !isSettled(entry.record)) await this.#join(address, entry.record)
+        // However often the router invokes the tool for one delivery, that delivery is one attempt.
+        if (entry !== head || head.record.state.name !== 'released' || head.record.deliveryId === facts.deliveryId) {
+          return entry
+        }
+        next = again(head.record)
+      }
+      ;({ written, row } = await this.#write(headKey(address), next, row))
+    }
+    return { record: row.value, row }
+  }
+
+  /** The call that this very request made or joined, with these very arguments. Writes nothing. */
+  async recall(claim: Claim): Promise<Entry | undefined> {
+    const head = this.#entry(await this.#rows.get<CallRecord>(headKey(claim.address)))
+    if (!head) return undefined
+    const own = await this.#ownCall(claim, head, true)
+    return own && !conflictBetween(own.record, claim.facts) ? own : undefined
+  }
+
+  async read(callId: string): Promise<Entry | undefined> {
+    const address = parseCallId(callId)
+    if (!address) return undefined
+    const head = this.#entry(await this.#rows.get<CallRecord>(headKey(address)))
+    if (head?.record.id === callId) return head
+    return head?.record.hasEarlier ? this.#archived(address) : undefined
+  }
+
+  /** Applies a change to the call as it stands, however often others get in between. Gives the call afterwards. */
+  async update(entry: Entry, change: (record: CallRecord, now: number) => CallRecord): Promise<Entry> {
+    for (let current = entry; ; ) {
+      const next = change(current.record, this.now())
+      if (next === current.record) return current
+      const { written, row } = await this.#write(headKey(addressIn(next)), next, current.row)
+      if (written) return { record: next, row }
+      const latest = row?.value.id === next.id ? this.#entry(row) : await this.read(next.id)
+      if (!latest) throw new Error(`The call ${next.id} is no longer in the ledger`)
+      current = latest
+    }
+  }
+
+  /**
+   * A call is archived before its key is taken, and this reads in the opposite order, so it can't miss one. It looks
+   * past the head only where that can change the answer, unless `always` is set.
+   */
+  async #ownCall({ address, facts, isRepeatable }: Claim, head: Entry, always = false): Promise<Entry | undefined> {
+    const { record } = head
+    if (record.id === facts.id || record.deliveryId === facts.deliveryId) return head
+    if (!isRepeatable || !(always || record.hasEarlier || freesKey(record))) return undefined
+
+    const row = await this.#rows.get<CallRecord | Pointer>(requestKey(address))
+    if (!row || !('joined' in row.value)) return this.#entry(row as Row<CallRecord> | undefined)
+    if (row.value.expiresAt <= this.now()) return undefined
+    return row.value.joined === record.id ? head : this.read(row.value.joined)
+  }
+
+  async #archived(address: Address): Promise<Entry | undefined> {
+    const row = await this.#rows.get<CallRecord | Pointer>(requestKey(address))
+    return row && 'id' in row.value ? this.#entry(row as Row<CallRecord>) : undefined
+  }
+
+  async #archive(record: CallRecord): Promise<void> {
+    const key = requestKey(addressIn(record))
+    const closed = supersede(record, this.now())
+    // A copy may be there already, from a request that then lost the race for the key. The later one counts.
+    const isStale = (row: Row<CallRecord> | undefined): boolean => {
+      const copy = row && 'id' in row.value ? this.#entry(row)?.record : undefined
+      return !copy || copy.version < closed.version
+    }
+    let { written, row } = await this.#write(key, closed)
+    while (!written && isStale(row)) ({ written, row } = await this.#write(key, closed, row))
+  }
+
+  async #join(address: Address, record: CallRecord): Promise<void> {
+    const expiresAt = this.now() + retentionMs(record)
+    await this.#rows.put<Pointer>(requestKey(address), { value: { joined: record.id, expiresAt }, expiresAt })
+  }
+
+  #write(key: RowKey, record: CallRecord, over?: Row<unknown>): Promise<Written<CallRecord>> {
+    return this.#rows.put(key, { value: record, over, expiresAt: record.expiresAt })
+  }
+
+  #entry(row: Row<CallRecord> | undefined): Entry | undefined {
+    const record = row && asOf(row.value, this.now())
+    return record && { record, row }
+  }
+}
+
+const headKey = ({ tool, key }: Address): RowKey => ({ pk: ledgerPrefix(tool) + key, sk: 'call' })
+
+const requestKey = (address: Address): RowKey => ({ ...headKey(address), sk: `request#${address.request}` })
+
+const addressIn = (record: CallRecord): Address => parseCallId(record.id) as Address
+
+function conflictBetween(record: CallRecord, facts: CallFacts): Conflict | undefined {
+  if (record.caller !== facts.caller || record.user !== facts.user) return 'key_taken'
+  return record.fingerprint === facts.fingerprint ? undefined : 'key_reused'
+}
+
+/** A call that may run again is carried on by a request for the same thing, rather than replaced by it. */
+const makesWayFor = (record: CallRecord, facts: CallFacts): boolean =>
+  freesKey(record) && (isSettled(record) || conflictBetween(record, facts) !== undefined)

@@ -1,0 +1,30 @@
+export interface RowKey {
+  readonly pk: string
+  readonly sk: string
+}
+
+/** A value as it was read or written. The stamp is random, and new with every write. */
+export interface Row<T> {
+  readonly value: T
+  readonly stamp: string
+  /** How many items besides its own hold the value, if it is too large for one. */
+  readonly chunks?: number
+}
+
+export interface Write<T> {
+  readonly value: T
+  /** The row that must still be there. Without it, there must be none. */
+  readonly over?: Row<unknown>
+  /** When DynamoDB may delete the row. */
+  readonly expiresAt?: number
+}
+
+export type Written<T> =
+  { readonly written: true; readonly row: Row<T> } | { readonly written: false; readonly row: Row<T> | undefined }
+
+/** All that the ledger asks of its table: consistent reads and conditional writes, of values of any size. */
+export interface Rows {
+  get<T>(key: RowKey): Promise<Row<T> | undefined>
+  /** If another write came first, gives the row as it is now. */
+  put<T>(key: RowKey, write: Write<T>): Promise<Written<T>>
+}

@@ -1,0 +1,25 @@
+// Imported first in every tool's bundle: whatever the tool or its libraries print goes past the redactor.
+import { redactor } from '../secrets/redactor.ts'
+import { currentLogger } from './current.ts'
+import { format } from './logger.ts'
+
+const LEVELS = { debug: 'debug', trace: 'debug', log: 'info', info: 'info', warn: 'warn', error: 'error' } as const
+
+for (const [method, level] of Object.entries(LEVELS)) {
+  console[method as keyof typeof LEVELS] = (...values: unknown[]): void => currentLogger()[level](format(...values))
+}
+
+for (const stream of [process.stdout, process.stderr]) {
+  const write = stream.write.bind(stream) as (chunk: string, ...rest: unknown[]) => boolean
+  stream.write = (chunk: string | Uint8Array, ...rest: unknown[]): boolean =>
+    write(redactor.text(typeof chunk === 'string' ? chunk : Buffer.from(chunk).toString()), ...rest)
+}
+
+function die(error: unknown): void {
+  currentLogger().error('An exception was not caught', error)
+  process.exit(1)
+}
+
+// Ahead of the runtime's own listeners, which would print the error as it is and send it to the router.
+process.prependListener('uncaughtException', die)
+process.prependListener('unhandledRejection', die)

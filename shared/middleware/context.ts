@@ -1,0 +1,22 @@
+import { NO_STORE, readOnly } from '../store/store.ts'
+import type { RequestContext, ToolContext } from '../tool/context.ts'
+import type { Call } from './middleware.ts'
+
+/** For the tool's code that runs before the claim, and so must change nothing. */
+export function requestContext(call: Call): RequestContext {
+  const { caller, user, sessionId, logger, secrets = {}, config, services, tool } = call
+  const abortSignal = call.abortSignal ?? AbortSignal.timeout(Math.ceil(tool.timeoutSeconds * 1000))
+  const store = readOnly(services.store ?? NO_STORE, 'only execute may write')
+  return { caller, user, sessionId, abortSignal, logger, secrets, config, store }
+}
+
+export function toolContext(call: Call): ToolContext {
+  const { store = NO_STORE } = call.services
+  return {
+    ...requestContext(call),
+    callId: call.id,
+    // The id without the tool's name: 49 characters, which even the strictest payment APIs take.
+    idempotencyKey: call.id.slice(call.tool.name.length + 1).replace('.', '-'),
+    store: call.tool.effect === 'read' ? readOnly(store, "the tool's effect is 'read'") : store,
+  }
+}

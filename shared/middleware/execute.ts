@@ -1,0 +1,19 @@
+import { failed } from '../call/outcome.ts'
+import type { Json } from '../json/json.ts'
+import { ToolError } from '../tool/tool-error.ts'
+import { toolContext } from './context.ts'
+import type { Handler } from './middleware.ts'
+
+export const execute: Handler = async (call) => {
+  try {
+    // Not JSON yet: `checkOutput` makes it so, after the schema has seen it as it is.
+    return { status: 'succeeded', output: (await call.tool.code.execute(call.input, toolContext(call))) as Json }
+  } catch (error) {
+    if (error instanceof ToolError) {
+      if (error.cause !== undefined) call.logger.warn(error.message, error.cause)
+      return failed('tool_error', error.message, error.retryable)
+    }
+    call.logger.error('The tool threw', error)
+    return failed('crashed', `${call.tool.name} failed unexpectedly`)
+  }
+}

@@ -1,0 +1,33 @@
+import { type Outcome, rejected } from '../call/outcome.ts'
+import { logAs } from '../log/current.ts'
+import type { Middleware } from './middleware.ts'
+import { redactOutcome } from './redact.ts'
+
+let isCold = true
+
+/** One line for each delivery. Arguments and results stay out of it: they are the users' data. */
+export const log: Middleware = async (call, next) => {
+  const startedAt = performance.now()
+  const coldStart = isCold
+  isCold = false
+
+  let outcome: Outcome
+  try {
+    outcome = await next(call)
+  } catch (error) {
+    // Nothing throws past `idempotency` once the tool may have started, so this delivery ran nothing.
+    call.logger.error('The call could not start', error)
+    outcome = rejected('unavailable', `${call.tool.name} could not start, so nothing was done. Try again shortly.`)
+  }
+
+  const { callId = call.id, status, replayed = false } = outcome
+  logAs(call.tool.name, callId).info('call', {
+    status,
+    code: 'error' in outcome ? outcome.error.code : null,
+    replayed,
+    caller: call.caller.name,
+    duration_ms: Math.round(performance.now() - startedAt),
+    cold_start: coldStart,
+  })
+  return { ...(status === 'rejected' ? redactOutcome(outcome) : outcome), callId }
+}

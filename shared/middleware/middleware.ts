@@ -1,0 +1,42 @@
+import type { TimeLeft } from '../aws/client.ts'
+import type { Delivery } from '../call/call.ts'
+import type { Outcome } from '../call/outcome.ts'
+import type { Json } from '../json/json.ts'
+import type { Ledger } from '../ledger/ledger.ts'
+import type { Logger } from '../log/logger.ts'
+import type { Secrets } from '../secrets/secrets.ts'
+import type { Store } from '../store/store.ts'
+import type { Tool } from '../tool/tool.ts'
+
+/** What one invocation can reach. A tool's bundle has only those that the tool needs. */
+export interface Services {
+  readonly ledger?: Ledger
+  readonly store?: Store
+  readonly secrets?: Secrets
+  readonly timeLeft: TimeLeft
+  /** Ends the process once the outcome is recorded, because code that was given up on is still alive in it. */
+  retire(): void
+}
+
+/** A delivery on its way through the pipeline. Each middleware passes on a copy with what it has learnt. */
+export interface Call extends Omit<Delivery, 'tool'> {
+  readonly tool: Tool
+  readonly services: Services
+  /** The request's own until the ledger has spoken, then that of the call which runs. */
+  readonly id: string
+  readonly logger: Logger
+  /** From `validate`: the arguments after repair, and what the schema made of them. */
+  readonly repaired?: Json
+  readonly input?: unknown
+  /** From `configure`. */
+  readonly secrets?: Readonly<Record<string, string>>
+  readonly config?: unknown
+  /** From `timeout`. */
+  readonly abortSignal?: AbortSignal
+}
+
+export type Handler = (call: Call) => Promise<Outcome>
+export type Middleware = (call: Call, next: Handler) => Promise<Outcome>
+
+export const compose = (middleware: readonly Middleware[], last: Handler): Handler =>
+  middleware.reduceRight<Handler>((next, each) => (call) => each(call, next), last)

@@ -1,0 +1,45 @@
+import { describeIssues } from '../call/errors.ts'
+import { failed, type Outcome } from '../call/outcome.ts'
+import type { Json } from '../json/json.ts'
+import { toPlain } from '../json/plain.ts'
+import { MAX_RESULT_BYTES } from '../limits.ts'
+import type { Call, Middleware } from './middleware.ts'
+
+/** Turns whatever the tool returned into JSON that fits its schema, so that a replay equals the first answer. */
+export const checkOutput: Middleware = async (call, next) => {
+  const outcome = await next(call)
+  if (outcome.status !== 'succeeded') return outcome
+  const { tool, logger } = call
+  try {
+    const checked = (await tool.validators.outputSchema?.check(outcome.output)) ?? { value: outcome.output }
+    if (checked.issues)
+      return unusable(call, `does not match its schema (${describeIssues(checked.issues.slice(0, 5))})`)
+    const output = toPlain(checked.value)
+    const bytes = sizeOf(output)
+    if (bytes > MAX_RESULT_BYTES) return unusable(call, `has ${bytes} bytes, and the limit is ${MAX_RESULT_BYTES}`)
+    return { status: 'succeeded', output, modelOutput: await forModel(call, checked.value) }
+  } catch (error) {
+    logger.error('The result could not be checked or written as JSON', error)
+    return unusable(call, 'cannot be written as JSON')
+  }
+}
+
+function unusable({ tool }: Call, fault: string): Outcome {
+  const warning = tool.effect === 'write' ? ' The action did happen: do not repeat it.' : ''
+  return failed('invalid_output', `${tool.name} ran, but its result ${fault}.${warning}`)
+}
+
+/** The call has succeeded whatever happens here. But the output is no fallback: it may hold what is to be hidden. */
+async function forModel({ tool, logger }: Call, output: unknown): Promise<Json | undefined> {
+  if (!tool.code.toModelOutput) return undefined
+  try {
+    const shown = toPlain(await tool.code.toModelOutput(output))
+    if (sizeOf(shown) > MAX_RESULT_BYTES) throw new RangeError(`It gave more than ${MAX_RESULT_BYTES} bytes`)
+    return shown
+  } catch (error) {
+    logger.error('toModelOutput failed', error)
+    return `${tool.name} succeeded, but its result cannot be shown.`
+  }
+}
+
+const sizeOf = (value: Json): number => Buffer.byteLength(JSON.stringify(value))

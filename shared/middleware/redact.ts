@@ -1,0 +1,20 @@
+import type { Outcome } from '../call/outcome.ts'
+import { redactor } from '../secrets/redactor.ts'
+import type { Middleware } from './middleware.ts'
+
+/** Inside `idempotency`, so that no secret reaches the ledger either. */
+export const redact: Middleware = async (call, next) => redactOutcome(await next(call))
+
+export function redactOutcome(outcome: Outcome): Outcome {
+  if (outcome.status === 'succeeded') {
+    const { output, modelOutput } = outcome
+    return { ...outcome, output: redactor.json(output), modelOutput: modelOutput && redactor.json(modelOutput) }
+  }
+  if (!('error' in outcome)) return outcome
+  const { error } = outcome
+  const issues = error.issues?.map(({ path, message }) => ({
+    path: redactor.text(path),
+    message: redactor.text(message),
+  }))
+  return { ...outcome, error: { ...error, message: redactor.text(error.message), issues } }
+}

@@ -1,0 +1,28 @@
+import { failed, type Outcome } from '../call/outcome.ts'
+import type { Middleware } from './middleware.ts'
+
+/** Kept back from the Lambda's own time, to record the timeout in. */
+const RECORDING_MS = 1500
+
+/** Stops waiting for the tool. Its code can't be stopped, only told, so the process must go with it. */
+export const timeout: Middleware = async (call, next) => {
+  const { name, timeoutSeconds } = call.tool
+  const allowedMs = Math.min(timeoutSeconds * 1000, call.services.timeLeft() - RECORDING_MS)
+  if (allowedMs <= 0) return failed('tool_error', `${name} had no time left to start, so nothing was done`, true)
+
+  const controller = new AbortController()
+  let timer: NodeJS.Timeout | undefined
+  const timedOut = new Promise<Outcome>((resolve) => {
+    timer = setTimeout(() => {
+      const message = `${name} did not finish within ${timeoutSeconds} s`
+      call.services.retire()
+      resolve(failed('timeout', message))
+      controller.abort(new DOMException(message, 'TimeoutError'))
+    }, allowedMs)
+  })
+  try {
+    return await Promise.race([next({ ...call, abortSignal: controller.signal }), timedOut])
+  } finally {
+    clearTimeout(timer)
+  }
+}

@@ -1,0 +1,75 @@
+import { createHash, timingSafeEqual } from 'node:crypto'
+import type { Caller } from '../call/call.ts'
+import { rejected } from '../call/outcome.ts'
+import { callerKeySecret, type Manifest, webhookSecret } from '../manifest.ts'
+import type { Secrets } from '../secrets/secrets.ts'
+import { Refusal } from './envelope.ts'
+import { headerText } from './gateway.ts'
+
+/** Who sent a request, and what they vouch for. */
+export interface Sender {
+  readonly caller: Caller
+  readonly isOperator: boolean
+  readonly user?: string
+  readonly sessionId?: string
+  readonly requestKey?: string
+}
+
+const unauthenticated = (message: string): Refusal => new Refusal(rejected('unauthenticated', message))
+
+/** Keys are compared as hashes, so that not even their length shows in the time taken. */
+const sha256 = (text: string): Buffer => createHash('sha256').update(text).digest()
+
+export class Authenticator {
+  readonly #callers: Manifest['callers']
+  readonly #secrets: Secrets
+
+  constructor(manifest: Manifest, secrets: Secrets) {
+    this.#callers = manifest.callers
+    this.#secrets = secrets
+  }
+
+  async byKey(headers: Headers): Promise<Sender> {
+    const [, presented] = /^Bearer +(\S+)$/i.exec(headers.get('authorization') ?? '') ?? []
+    if (!presented) throw unauthenticated('Send a caller\'s key in the header "Authorization: Bearer <key>"')
+
+    const names = Object.keys(this.#callers)
+    const keys = await Promise.all(names.map((name) => this.#secrets.get(callerKeySecret(name))))
+    const hash = sha256(presented)
+    // Every key is compared, whichever matches.
+    const name = names[keys.map((key) => key !== undefined && timingSafeEqual(sha256(key), hash)).indexOf(true)]
+    if (name === undefined) throw unauthenticated('This is not the key of any caller')
+    return {
+      ...this.#sender(name),
+      user: headerText(headers, 'pertool-user'),
+      sessionId: headerText(headers, 'pertool-session'),
+      requestKey: headerText(headers, 'idempotency-key'),
+    }
+  }
+
+  /** Standard Webhooks. The signature covers the body alone, so no header of such a request names a user or a key. */
+  async bySignature(headers: Headers, body: Uint8Array, platform: string, caller: string): Promise<Sender> {
+    const name = webhookSecret(platform)
+    const secret = await this.#secrets.get(name)
+    if (secret === undefined) throw new Refusal(this.#secrets.notConfigured([name]))
+
+    const { Webhook } = await import('standardwebhooks')
+    let webhook: InstanceType<typeof Webhook>
+    try {
+      webhook = new Webhook(secret)
+    } catch {
+      throw new Refusal(rejected('not_configured', `The secret ${name} must be whsec_ followed by base64`))
+    }
+    try {
+      webhook.verify(body, Object.fromEntries(headers), { jsonParse: false })
+    } catch (error) {
+      throw unauthenticated(`The signature is not valid: ${(error as Error).message}`)
+    }
+    return this.#sender(caller)
+  }
+
+  #sender(name: string): Sender {
+    const { scopes = [], operator = false } = this.#callers[name] ?? {}
+    return { caller: { name, scopes }, isOperator: operator }
+  }
+}

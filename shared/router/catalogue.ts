@@ -1,0 +1,45 @@
+import type { Caller } from '../call/call.ts'
+import { type Failure, rejected } from '../call/outcome.ts'
+import type { Manifest, ToolSpec } from '../manifest.ts'
+import { didYouMean } from '../schema/suggest.ts'
+
+/** A pattern of an allowlist, in which `*` stands for any text. */
+const toolPattern = (pattern: string): RegExp =>
+  new RegExp(`^${pattern.replace(/[^\w*]/g, '\\$&').replace(/\*+/g, '.*')}$`)
+
+/** The tools, as each caller may see them. */
+export class Catalogue {
+  readonly #tools: Map<string, ToolSpec>
+  readonly #allowlists: Map<string, RegExp[]>
+
+  constructor({ tools, callers }: Manifest) {
+    this.#tools = new Map(tools.map((tool) => [tool.name, tool]))
+    this.#allowlists = new Map(Object.entries(callers).map(([name, caller]) => [name, caller.tools.map(toolPattern)]))
+  }
+
+  /** What the caller can call, less the hidden tools. */
+  listFor(caller: Caller): ToolSpec[] {
+    const hasScopes = (tool: ToolSpec): boolean => tool.scopes.every((scope) => caller.scopes.includes(scope))
+    return [...this.#tools.values()].filter((tool) => !tool.hidden && this.#allows(caller, tool) && hasScopes(tool))
+  }
+
+  find(name: string, caller: Caller): ToolSpec | Failure {
+    const tool = this.#tools.get(name)
+    if (!tool) {
+      const shown = name.slice(0, 128)
+      const listed = this.listFor(caller).map((each) => each.name)
+      return rejected('unknown_tool', `There is no tool named ${JSON.stringify(shown)}.${didYouMean(shown, listed)}`)
+    }
+    return this.#allows(caller, tool) ? tool : rejected('forbidden', `The caller ${caller.name} may not call ${name}`)
+  }
+
+  #allows(caller: Caller, tool: ToolSpec): boolean {
+    return this.#allowlists.get(caller.name)?.some((pattern) => pattern.test(tool.name)) ?? false
+  }
+}
+
+/** What `GET /tools` says of a tool: its contract, and nothing of how it is deployed. */
+export function contractOf(tool: ToolSpec): object {
+  const { name, description, descriptionZh, tags, doc, examples, effect, inputSchema, outputSchema } = tool
+  return { name, description, descriptionZh, tags, doc, examples, effect, inputSchema, outputSchema }
+}

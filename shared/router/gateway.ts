@@ -1,0 +1,39 @@
+/** The fields that the router reads of API Gateway's payload format 2.0. */
+export interface GatewayEvent {
+  readonly rawPath: string
+  readonly rawQueryString?: string
+  readonly headers?: Readonly<Record<string, string | undefined>>
+  readonly body?: string
+  readonly isBase64Encoded?: boolean
+  readonly requestContext: { readonly stage?: string; readonly http: { readonly method: string } }
+}
+
+export interface GatewayResult {
+  readonly statusCode: number
+  readonly headers: Record<string, string>
+  readonly body: string
+}
+
+/** Serves a gateway event as a standard request. The body's bytes stay as they were sent, for signatures. */
+export async function serveEvent(
+  event: GatewayEvent,
+  serve: (request: Request) => Promise<Response>,
+): Promise<GatewayResult> {
+  const { stage, http } = event.requestContext
+  const path = event.rawPath.startsWith(`/${stage}/`) ? event.rawPath.slice(`/${stage}`.length) : event.rawPath
+  const headers = new Headers()
+  for (const [name, value] of Object.entries(event.headers ?? {})) {
+    // A Headers object holds bytes, one to a character. `headerText` turns them back.
+    if (value !== undefined) headers.set(name, Buffer.from(value).toString('latin1'))
+  }
+  const hasBody = http.method === 'POST' && event.body
+  const body = hasBody ? Buffer.from(event.body, event.isBase64Encoded ? 'base64' : 'utf8') : undefined
+
+  const url = `https://router${path}?${event.rawQueryString ?? ''}`
+  const response = await serve(new Request(url, { method: http.method, headers, body }))
+  return { statusCode: response.status, headers: Object.fromEntries(response.headers), body: await response.text() }
+}
+
+/** A header as UTF-8 text, so that a user named in a header is the user of that name in a body. Empty is absent. */
+export const headerText = (headers: Headers, name: string): string | undefined =>
+  Buffer.from(headers.get(name) ?? '', 'latin1').toString() || undefined

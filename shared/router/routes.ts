@@ -1,0 +1,16 @@
+import { PLATFORM_NAMES } from '../platforms/platforms.ts'
+
+export interface Route {
+  readonly method: 'GET' | 'POST'
+  /** In API Gateway's syntax. */
+  readonly path: string
+}
+
+/** What the stack opens to the world, and so what the local gateway lets through. */
+export const ROUTES: readonly Route[] = [
+  { method: 'GET', path: '/health' },
+  { method: 'GET', path: '/tools' },
+  { method: 'POST', path: '/tools/{name}' },
+  { method: 'GET', path: '/calls/{id}' },
+  ...PLATFORM_NAMES.map((name): Route => ({ method: 'POST', path: `/interrupts/${name}` })),
+]

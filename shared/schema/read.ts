@@ -1,0 +1,42 @@
+import { type Failure, invalid, notJson, rejected } from '../call/outcome.ts'
+import { parseExact, TooDeepError } from '../json/exact.ts'
+import type { Json } from '../json/json.ts'
+import { MAX_NESTING } from '../limits.ts'
+import type { Logger } from '../log/logger.ts'
+import { repair } from './repair.ts'
+import type { Checked, Validator } from './validator.ts'
+
+export interface Reading {
+  /** What was sent, after repair. */
+  readonly repaired: Json
+  /** What the schema made of that. */
+  readonly value: unknown
+}
+
+/** Takes JSON text from outside to a valid value: parse, repair, validate. `what` names it in a refusal. */
+export async function read(
+  text: string,
+  validator: Validator,
+  what: string,
+  logger: Logger,
+): Promise<Reading | Failure> {
+  let repairs: ReturnType<typeof repair>
+  try {
+    repairs = repair(parseExact(text.trim() || 'null', MAX_NESTING), validator.position)
+  } catch (error) {
+    if (error instanceof TooDeepError) {
+      return rejected('too_large', `Invalid ${what}: nesting is limited to ${MAX_NESTING} levels`)
+    }
+    if (error instanceof SyntaxError) return notJson(what, error)
+    throw error
+  }
+
+  const checked = await validator.check(repairs.value).catch((error: unknown): Checked => {
+    if (repairs.issues.length === 0) logger.warn('The schema threw', error)
+    return { issues: [{ path: '', message: 'The schema could not process these values' }] }
+  })
+  // Where repair has given up on a value, the schema's complaint about it would only repeat that.
+  const reported = new Set(repairs.issues.map(({ path }) => path))
+  const issues = [...repairs.issues, ...(checked.issues ?? []).filter(({ path }) => !reported.has(path))]
+  return checked.issues || issues.length > 0 ? invalid(what, issues) : { repaired: repairs.value, value: checked.value }
+}

@@ -1,0 +1,103 @@
+import type { Issue } from '../call/errors.ts'
+import { Digits, type ExactJson, parseExact, stringifyExact, TooDeepError } from '../json/exact.ts'
+import { formatPath, isObject, type Json, type JsonObject, type Path } from '../json/json.ts'
+import { MAX_NESTING } from '../limits.ts'
+import { type JsonType, type Position, PREPROCESSED, typeOf } from './position.ts'
+import { didYouMean } from './suggest.ts'
+
+const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/
+
+const ARTICLES: Record<JsonType, string> = {
+  null: 'null',
+  boolean: 'true or false',
+  number: 'a number',
+  string: 'a string',
+  array: 'an array',
+  object: 'an object',
+}
+
+/**
+ * Gives each value the JSON type that its schema declares, where that loses nothing, and reports each value where it
+ * can't. A value that already has a declared type is never touched.
+ *
+ * @throws TooDeepError if JSON text inside the value takes it past the nesting limit.
+ */
+export function repair(given: ExactJson, root: Position): { value: Json; issues: Issue[] } {
+  const issues: Issue[] = []
+  const report = (path: Path, message: string): void => void issues.push({ path: formatPath(path), message })
+
+  function visit(sent: ExactJson, position: Position, path: Path): Json {
+    const value = position.types.includes(exactTypeOf(sent)) ? sent : convert(sent, position.types, path.length)
+    if (!position.types.includes(exactTypeOf(value)) && !position.schemas.some((schema) => schema[PREPROCESSED])) {
+      report(path, `Expected ${position.types.map((type) => ARTICLES[type]).join(' or ')}, but got ${excerpt(sent)}`)
+      return null
+    }
+    if (value instanceof Digits) {
+      if (!wouldRound(value.text)) return Number(value.text)
+      if (position.types.includes('string') && position.types.length < 6) return value.text
+      report(path, `${excerpt(value)} is too large to be held exactly as a number: the limit is 2^53 - 1`)
+      return null
+    }
+    if (Array.isArray(value)) return value.map((item, index) => visit(item, position.at(index), [...path, index]))
+    return isObject(value) ? visitObject(value, position, path) : value
+  }
+
+  function visitObject(object: Record<string, ExactJson>, whole: Position, path: Path): JsonObject {
+    const position = whole.narrowedTo(object)
+    const names = path.length === 0 ? position.names : undefined
+    const members: [string, Json][] = []
+    for (const [name, member] of Object.entries(object)) {
+      if (names && !names.includes(name) && !position.allowsExtra(name)) {
+        report([name.slice(0, 100)], undeclared(name, issues.length < 20 ? names : undefined))
+        continue
+      }
+      const child = position.at(name)
+      if (member === null && !child.types.includes('null') && !position.requires(name)) continue
+      members.push([name, visit(member, child, [...path, name])])
+    }
+    return Object.fromEntries(members)
+  }
+
+  const isEmpty = (given === null || given === '') && !root.types.includes(typeOf(given))
+  return { value: visit(isEmpty ? {} : given, root, []), issues }
+}
+
+const exactTypeOf = (value: ExactJson): JsonType => (value instanceof Digits ? 'number' : typeOf(value))
+
+/** The value as one of the wanted types, or as it was. */
+function convert(value: ExactJson, wanted: readonly JsonType[], depth: number): ExactJson {
+  if (exactTypeOf(value) === 'number') return wanted.includes('string') ? stringifyExact(value) : value
+  if (typeof value !== 'string') return value
+  if (wanted.includes('number') && NUMBER.test(value)) return new Digits(value)
+  if (wanted.includes('boolean') && (value === 'true' || value === 'false')) return value === 'true'
+  if (wanted.includes('object') && value === '') return {}
+  if (!(wanted.includes('object') && /^\s*\{/.test(value)) && !(wanted.includes('array') && /^\s*\[/.test(value))) {
+    return value
+  }
+  try {
+    return parseExact(value, MAX_NESTING - depth)
+  } catch (error) {
+    if (error instanceof TooDeepError) throw error
+    return value
+  }
+}
+
+/** Past 2^53 only scientific notation is taken, such as `6.02e23`, and only with the 15 digits that a double keeps. */
+function wouldRound(text: string): boolean {
+  const magnitude = Math.abs(Number(text))
+  if (magnitude <= Number.MAX_SAFE_INTEGER) return false
+  const [mantissa = '', exponent] = text.split(/e/i)
+  return magnitude === Infinity || exponent === undefined || mantissa.replace(/\D/g, '').length > 15
+}
+
+/** Without `names`, once there are more issues than will be shown, no time is spent on advice. */
+function undeclared(name: string, names: readonly string[] | undefined): string {
+  const advice = names && (didYouMean(name, names) || ` It takes ${names.join(', ') || 'no arguments'}.`)
+  return `Not an argument of this tool.${advice ?? ''}`
+}
+
+function excerpt(value: ExactJson): string {
+  const text = stringifyExact(value)
+  // Half a value is no help, and half a secret would get past redaction.
+  return text.length <= 60 ? text : ARTICLES[exactTypeOf(value)]
+}

@@ -1,0 +1,60 @@
+import type { ErrorObject, ValidateFunction } from 'ajv'
+import type { Issue } from '../call/errors.ts'
+import { formatPath, type Json, type Path } from '../json/json.ts'
+import { toPlain } from '../json/plain.ts'
+import { withDefaults } from './defaults.ts'
+import type { ZodSchema } from './infer.ts'
+import { type JsonSchema, Position } from './position.ts'
+
+export type Checked<T = unknown> = { readonly value: T; readonly issues?: undefined } | { readonly issues: Issue[] }
+
+/** One face for zod and JSON Schema. */
+export interface Validator {
+  /** What the schema declares, for repair. */
+  readonly position: Position
+  /** Gives the value with its defaults and transforms applied, or what is wrong with it. */
+  check(value: unknown): Promise<Checked>
+}
+
+export const zodValidator = (schema: ZodSchema, declared: JsonSchema): Validator => ({
+  position: new Position(declared),
+  async check(value) {
+    const result = await schema.safeParseAsync(value)
+    if (result.success) return { value: result.data }
+    return { issues: result.error.issues.map(({ path, message }) => ({ path: formatPath(path as Path), message })) }
+  },
+})
+
+/** `validate` is what Ajv compiled from the schema at build time. */
+export function ajvValidator(validate: ValidateFunction, declared: JsonSchema): Validator {
+  const position = new Position(declared)
+  return {
+    position,
+    async check(given) {
+      const value: Json = toPlain(given)
+      return validate(value)
+        ? { value: withDefaults(value, position) }
+        : { issues: (validate.errors ?? []).map(toIssue) }
+    },
+  }
+}
+
+function toIssue({ instancePath, keyword, params, message = 'is not valid' }: ErrorObject): Issue {
+  const steps = instancePath.split('/').slice(1)
+  const path = steps.map((step) =>
+    /^\d+$/.test(step) ? Number(step) : step.replaceAll('~1', '/').replaceAll('~0', '~'),
+  )
+  const at = (text: string, ...more: string[]): Issue => ({ path: formatPath([...path, ...more]), message: text })
+  switch (keyword) {
+    case 'required':
+      return at('Required, but missing', params.missingProperty)
+    case 'additionalProperties':
+      return at('Not a known property', params.additionalProperty)
+    case 'enum':
+      return at(`Must be one of ${JSON.stringify(params.allowedValues)}`)
+    case 'const':
+      return at(`Must be ${JSON.stringify(params.allowedValue)}`)
+    default:
+      return at(message.charAt(0).toUpperCase() + message.slice(1))
+  }
+}

@@ -1,0 +1,40 @@
+import { type Failure, rejected } from '../call/outcome.ts'
+import { redactor } from './redactor.ts'
+
+/** How long a changed secret, or a revoked key, can still be in use. */
+const CACHE_MS = 5 * 60_000
+
+export interface Vault {
+  /** Gives nothing for a secret that has no value yet. */
+  fetch(name: string): Promise<string | undefined>
+  commandToSet(name: string): string
+}
+
+/** A function's secrets, cached. An unset one is asked for again each time, so that setting it works at once. */
+export class Secrets {
+  readonly #vault: Vault
+  readonly #now: () => number
+  readonly #cache = new Map<string, { value: string; fetchedAt: number }>()
+
+  constructor(vault: Vault, now: () => number = Date.now) {
+    this.#vault = vault
+    this.#now = now
+  }
+
+  async get(name: string): Promise<string | undefined> {
+    const cached = this.#cache.get(name)
+    if (cached && this.#now() - cached.fetchedAt < CACHE_MS) return cached.value
+    const value = await this.#vault.fetch(name)
+    if (!value) return undefined
+    redactor.learn(value)
+    this.#cache.set(name, { value, fetchedAt: this.#now() })
+    return value
+  }
+
+  notConfigured(names: readonly string[]): Failure {
+    const advice = names.map(
+      (name) => `The secret ${name} is not set. To set it, run: ${this.#vault.commandToSet(name)}`,
+    )
+    return rejected('not_configured', advice.join('\n'))
+  }
+}

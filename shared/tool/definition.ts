@@ -1,0 +1,97 @@
+import type { Accepted, Parsed, Schema } from '../schema/infer.ts'
+import type { ReadonlyStore, Store } from '../store/store.ts'
+import type { RequestContext, ToolContext } from './context.ts'
+
+/**
+ * What running a tool twice would do.
+ *
+ * - `read`: nothing. Every delivery runs.
+ * - `idempotent`: no harm. Duplicates are answered from the ledger, and after a crash it runs again.
+ * - `write`: harm. It needs a key, and after a crash it never runs again by itself.
+ */
+export type Effect = 'read' | 'idempotent' | 'write'
+
+/** An IAM statement that allows something. */
+export interface Permission {
+  actions: readonly string[]
+  resources: readonly string[]
+  conditions?: Record<string, Record<string, string | readonly string[]>>
+}
+
+/** The fields of a tool that are plain data, each of which `pertool.config.ts` can override. */
+export interface ToolSettings {
+  /** When a model should choose this tool, and what it does not do. */
+  description?: string
+  descriptionZh?: string
+  tags?: readonly string[]
+  /** Longer notes, for people. */
+  doc?: string
+  examples?: readonly { input: unknown; output?: unknown }[]
+  /** Callable, but not listed. Default: false. */
+  hidden?: boolean
+  /** Default: `write`. */
+  effect?: Effect
+  /** The caller needs every one. */
+  scopes?: readonly string[]
+  /** The secrets that it may read, as `ctx.secrets`. */
+  secrets?: readonly string[]
+  /** The namespace of the key-value store that it may use, as `ctx.store`. Tools can share one. */
+  store?: string
+  /** What else its role may do. */
+  permissions?: readonly Permission[]
+  /** Default: 20. */
+  timeoutSeconds?: number
+  /** Default: 512. */
+  memoryMb?: number
+  /** Reserved concurrency: calls beyond it are `throttled`. Default: the account's shared pool. */
+  concurrency?: number
+  /** How many instances are kept warm. Default: none. */
+  provisioned?: number
+  /** How long a settled call is remembered. Default: 30 days, and a succeeded business key for good. */
+  retentionDays?: number
+}
+
+type StoreFor<E> = [E] extends ['read'] ? ReadonlyStore : Store
+
+export interface ToolDefinition<
+  In extends Schema = Schema,
+  Out extends Schema | undefined = Schema | undefined,
+  Secret extends string = string,
+  E extends Effect = Effect,
+  Conf extends Schema | undefined = Schema | undefined,
+> extends ToolSettings {
+  name: string
+  /** zod or JSON Schema, of an object. Default: no arguments. */
+  inputSchema?: In
+  outputSchema?: Out
+  configSchema?: Conf
+  effect?: E
+  secrets?: readonly Secret[]
+  /** What makes two calls the same action, whoever sends them and under whatever id: a template or a function. */
+  idempotencyKey?:
+    | string
+    | ((input: Parsed<In>, ctx: RequestContext<Secret, Parsed<Conf>, ReadonlyStore>) => MaybePromise<string | number>)
+  /** Decides for this user and these arguments. Only `true` allows; a `ToolError` refuses with a reason. */
+  authorize?(input: Parsed<In>, ctx: RequestContext<Secret, Parsed<Conf>, ReadonlyStore>): MaybePromise<boolean>
+  execute(input: Parsed<In>, ctx: ToolContext<Secret, Parsed<Conf>, StoreFor<E>>): MaybePromise<NoInfer<Accepted<Out>>>
+  /** What a model sees in place of the output. */
+  toModelOutput?(output: Parsed<Out>): unknown
+}
+
+type MaybePromise<T> = T | Promise<T>
+
+const DEFINED = Symbol.for('pertool.tool')
+
+/** Marks a tool for the compiler to find, and gives its functions their types. */
+export function defineTool<
+  const In extends Schema = { type: 'object' },
+  const Out extends Schema | undefined = undefined,
+  const Secret extends string = never,
+  E extends Effect = 'write',
+  const Conf extends Schema | undefined = undefined,
+>(definition: ToolDefinition<In, Out, Secret, E, Conf>): ToolDefinition<In, Out, Secret, E, Conf> {
+  return Object.assign({ [DEFINED]: true }, definition)
+}
+
+export const isDefinedTool = (value: unknown): value is ToolDefinition =>
+  typeof value === 'object' && value !== null && DEFINED in value

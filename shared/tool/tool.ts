@@ -1,0 +1,25 @@
+import type { ToolSpec } from '../manifest.ts'
+import type { Validator } from '../schema/validator.ts'
+import type { ToolDefinition } from './definition.ts'
+
+/** The settings that a tool's Lambda needs. The rest stay out of its bundle, so a change to them leaves it as it is. */
+export const RUNTIME_SETTINGS = [
+  'name',
+  'effect',
+  'scopes',
+  'secrets',
+  'store',
+  'timeoutSeconds',
+  'retentionDays',
+  'businessKey',
+  'config',
+] as const satisfies (keyof ToolSpec)[]
+
+export const SCHEMA_FIELDS = ['inputSchema', 'outputSchema', 'configSchema'] as const
+export type SchemaField = (typeof SCHEMA_FIELDS)[number]
+
+/** What every format compiles to, and all that the pipeline knows of a tool. */
+export interface Tool extends Pick<ToolSpec, (typeof RUNTIME_SETTINGS)[number]> {
+  readonly validators: { readonly inputSchema: Validator } & Partial<Record<SchemaField, Validator>>
+  readonly code: Pick<ToolDefinition, 'execute' | 'authorize' | 'idempotencyKey' | 'toModelOutput'>
+}
