@@ -1,0 +1,59 @@
+import { ArnFormat, Stack } from 'aws-cdk-lib'
+import type { ITable } from 'aws-cdk-lib/aws-dynamodb'
+import { PolicyStatement } from 'aws-cdk-lib/aws-iam'
+import type { Construct } from 'constructs'
+import { ledgerPrefix } from '../../shared/aws/tables.ts'
+import { type ToolSpec, usesLedger } from '../../shared/manifest.ts'
+import type { Access } from './function.ts'
+
+const NONE: Access = { environment: {}, statements: [] }
+
+const dynamodb = (...actions: string[]): string[] => actions.map((action) => `dynamodb:${action}`)
+
+export function ownLedgerRows(tool: ToolSpec, ledger: ITable): Access {
+  if (!usesLedger(tool)) return NONE
+  const statement = new PolicyStatement({
+    // DeleteItem is for the chunks of a large value that has been replaced.
+    actions: dynamodb('GetItem', 'PutItem', 'DeleteItem'),
+    resources: [ledger.tableArn],
+    conditions: { 'ForAllValues:StringLike': { 'dynamodb:LeadingKeys': [`${ledgerPrefix(tool.name)}*`] } },
+  })
+  return { environment: { PERTOOL_LEDGER_TABLE: ledger.tableName }, statements: [statement] }
+}
+
+export function ownNamespace(tool: ToolSpec, store: ITable): Access {
+  if (tool.store === undefined) return NONE
+  const statement = new PolicyStatement({
+    actions: dynamodb('GetItem', 'Query', ...(tool.effect === 'read' ? [] : ['PutItem', 'DeleteItem'])),
+    resources: [store.tableArn],
+    conditions: { 'ForAllValues:StringEquals': { 'dynamodb:LeadingKeys': [tool.store] } },
+  })
+  return { environment: { PERTOOL_STORE_TABLE: store.tableName }, statements: [statement] }
+}
+
+export const declaredPermissions = ({ permissions = [] }: ToolSpec): Access => ({
+  environment: {},
+  statements: permissions.map(
+    ({ actions, resources, conditions }) =>
+      new PolicyStatement({ actions: [...actions], resources: [...resources], conditions }),
+  ),
+})
+
+export const wholeLedger = (ledger: ITable): Access => ({
+  environment: { PERTOOL_LEDGER_TABLE: ledger.tableName },
+  statements: [new PolicyStatement({ actions: dynamodb('GetItem'), resources: [ledger.tableArn] })],
+})
+
+/** By prefix, because a list of hundreds of ARNs would not fit into a role's policy. */
+export function everyTool(scope: Construct, prefix: string): Access {
+  const arn = Stack.of(scope).formatArn({
+    service: 'lambda',
+    resource: 'function',
+    resourceName: `${prefix}*`,
+    arnFormat: ArnFormat.COLON_RESOURCE_NAME,
+  })
+  return {
+    environment: { PERTOOL_FUNCTION_PREFIX: prefix },
+    statements: [new PolicyStatement({ actions: ['lambda:InvokeFunction'], resources: [arn] })],
+  }
+}

@@ -1,0 +1,14 @@
+import { App, Stack } from 'aws-cdk-lib'
+import { loadConfig } from '../compiler/config.ts'
+import { DEFAULT_STAGE, deploymentName, Pertool } from './pertool.ts'
+
+/** The CDK app that `cdk.json` names: one stack, for the stage of `-c stage=…`. Gives the stack's name and folder. */
+export async function synthesize(root: string, chosenStage?: string): Promise<{ stack: string; folder: string }> {
+  // Under the CDK's command line, the folder is the one that it asks for.
+  const app = new App({ outdir: process.env.CDK_OUTDIR ?? `${root}/cdk.out` })
+  const stage = String(chosenStage ?? app.node.tryGetContext('stage') ?? DEFAULT_STAGE)
+  const { name } = await loadConfig(root, stage)
+  const stack = new Stack(app, deploymentName(name, stage), { description: `The tools of ${name}, served by pertool` })
+  new Pertool(stack, 'Pertool', { root, stage })
+  return { stack: stack.stackName, folder: app.synth().directory }
+}

@@ -1,0 +1,19 @@
+import { spawnSync } from 'node:child_process'
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import type { Manifest } from '../../shared/manifest.ts'
+import { DIST } from '../compiler/package.ts'
+import { BuildError } from '../compiler/problems.ts'
+import { statePath } from '../compiler/state.ts'
+
+/** Builds the project for a stage, in a process of its own, because a construct is made synchronously. */
+export function compile(root: string, stage: string): { manifest: Manifest; out: string } {
+  const out = statePath(root, 'stages', encodeURIComponent(stage).replaceAll('.', '_'))
+  const { status, stdout } = spawnSync(process.execPath, [join(DIST, 'infra/compiler/process.js'), root, stage, out], {
+    stdio: ['ignore', 'pipe', 'inherit'],
+    encoding: 'utf8',
+    maxBuffer: Infinity,
+  })
+  if (status !== 0) throw stdout ? new BuildError(JSON.parse(stdout)) : new Error(`The compiler failed on ${root}`)
+  return { manifest: JSON.parse(readFileSync(join(out, 'manifest.json'), 'utf8')), out }
+}

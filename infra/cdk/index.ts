@@ -1,0 +1,1 @@
+export { Pertool, type PertoolProps } from './pertool.ts'

@@ -1,0 +1,106 @@
+import { resolve } from 'node:path'
+import { CfnOutput } from 'aws-cdk-lib'
+import type { HttpApi } from 'aws-cdk-lib/aws-apigatewayv2'
+import type { Table } from 'aws-cdk-lib/aws-dynamodb'
+import type { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda'
+import { Construct } from 'constructs'
+import { lambdaTimeoutSeconds, ROUTER_TIMEOUT_SECONDS } from '../../shared/limits.ts'
+import { callerKeySecret, LIVE_ALIAS, type Manifest, type ToolSpec } from '../../shared/manifest.ts'
+import { didYouMean } from '../../shared/schema/suggest.ts'
+import { routerFolder, toolFolder } from '../compiler/bundle.ts'
+import { routerSecrets } from '../needs.ts'
+import { declaredPermissions, everyTool, ownLedgerRows, ownNamespace, wholeLedger } from './access.ts'
+import { createApi } from './api.ts'
+import { compile } from './compile.ts'
+import { createFunction } from './function.ts'
+import { Secrets } from './secrets.ts'
+import { createLedger, createTable } from './tables.ts'
+
+export interface PertoolProps {
+  /** The folder that holds `functions/`. Default: the working directory. */
+  readonly root?: string
+  /** Picks the config's overrides, and keeps this deployment's functions apart from other stages'. Default: `dev`. */
+  readonly stage?: string
+}
+
+export const DEFAULT_STAGE = 'dev'
+
+export const deploymentName = (project: string, stage: string): string => `${project}-${stage}`
+
+/**
+ * A project's tools, deployed: an HTTP API, the router, a function for each tool, the ledger, the store and the secrets.
+ *
+ * The ids of the constructs within are public, since a changed one replaces its resource.
+ */
+export class Pertool extends Construct {
+  readonly api: HttpApi
+  readonly router: LambdaFunction
+  readonly ledger: Table
+  readonly store: Table
+  readonly #tools = new Map<string, LambdaFunction>()
+
+  constructor(scope: Construct, id: string, { root = '.', stage = DEFAULT_STAGE }: PertoolProps = {}) {
+    super(scope, id)
+    const { manifest, out } = compile(resolve(root), stage)
+    const name = deploymentName(manifest.name, stage)
+    // No deployment's name holds an underscore, so no deployment's prefix starts another's.
+    const prefix = `${name}_`
+
+    this.ledger = createLedger(this, 'Ledger')
+    this.store = createTable(this, 'Store')
+    const secrets = new Secrets(this, 'Secrets', manifest)
+
+    const tools = new Construct(this, 'Tools')
+    for (const tool of manifest.tools) this.#addTool(tools, tool, { prefix, out, secrets })
+
+    this.router = createFunction(this, 'Router', {
+      folder: routerFolder(out),
+      description: `The router of ${name}`,
+      timeoutSeconds: ROUTER_TIMEOUT_SECONDS,
+      memoryMb: 512,
+      access: [
+        wholeLedger(this.ledger),
+        everyTool(this, prefix),
+        secrets.accessFor('The router', routerSecrets(manifest)),
+      ],
+    })
+    // A router that knows of a new tool must not go live before that tool's function is there.
+    this.router.node.addDependency(tools)
+    this.api = createApi(this, name, this.router, manifest)
+    this.#addOutputs(manifest, secrets)
+  }
+
+  /** A tool's function, to grant it more: `bucket.grantRead(pertool.tool('get_invoice'))`. */
+  tool(name: string): LambdaFunction {
+    const found = this.#tools.get(name)
+    if (!found) throw new Error(`There is no tool named ${name}.${didYouMean(name, this.#tools.keys())}`)
+    return found
+  }
+
+  #addTool(scope: Construct, tool: ToolSpec, shared: { prefix: string; out: string; secrets: Secrets }): void {
+    const lambda = createFunction(scope, tool.functionName, {
+      name: shared.prefix + tool.functionName,
+      folder: toolFolder(shared.out, tool.functionName),
+      description: `The tool ${tool.name}`,
+      timeoutSeconds: lambdaTimeoutSeconds(tool.timeoutSeconds),
+      memoryMb: tool.memoryMb,
+      concurrency: tool.concurrency,
+      access: [
+        ownLedgerRows(tool, this.ledger),
+        ownNamespace(tool, this.store),
+        shared.secrets.accessFor(tool.name, tool.secrets),
+        declaredPermissions(tool),
+      ],
+    })
+    if (tool.provisioned) lambda.addAlias(LIVE_ALIAS, { provisionedConcurrentExecutions: tool.provisioned })
+    this.#tools.set(tool.name, lambda)
+  }
+
+  #addOutputs({ callers }: Manifest, secrets: Secrets): void {
+    new CfnOutput(this, 'Url', { value: this.api.apiEndpoint, description: 'The address of the HTTP API' })
+    for (const caller of Object.keys(callers)) {
+      const description = `The secret that holds the key of the caller ${caller}`
+      new CfnOutput(this, `Key-${caller}`, { value: secrets.arnOf(callerKeySecret(caller)), description })
+    }
+  }
+}

@@ -1,0 +1,28 @@
+import { RemovalPolicy } from 'aws-cdk-lib'
+import { AttributeType, BillingMode, ProjectionType, Table } from 'aws-cdk-lib/aws-dynamodb'
+import type { Construct } from 'constructs'
+import { OPEN_INDEX, TABLE } from '../../shared/aws/tables.ts'
+
+const text = (name: string): { name: string; type: AttributeType } => ({ name, type: AttributeType.STRING })
+
+export const createTable = (scope: Construct, id: string): Table =>
+  new Table(scope, id, {
+    partitionKey: text(TABLE.partitionKey),
+    sortKey: text(TABLE.sortKey),
+    timeToLiveAttribute: TABLE.timeToLive,
+    billingMode: BillingMode.PAY_PER_REQUEST,
+    pointInTimeRecoverySpecification: { pointInTimeRecoveryEnabled: true },
+    removalPolicy: RemovalPolicy.RETAIN,
+  })
+
+export function createLedger(scope: Construct, id: string): Table {
+  const table = createTable(scope, id)
+  table.addGlobalSecondaryIndex({
+    indexName: OPEN_INDEX.name,
+    partitionKey: text(OPEN_INDEX.partitionKey),
+    sortKey: text(OPEN_INDEX.sortKey),
+    projectionType: ProjectionType.INCLUDE,
+    nonKeyAttributes: [OPEN_INDEX.projected],
+  })
+  return table
+}

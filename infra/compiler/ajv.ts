@@ -1,0 +1,67 @@
+import { createRequire } from 'node:module'
+import type { Ajv, Options, ValidateFunction } from 'ajv'
+import { toRegExp } from '../../shared/schema/pattern.ts'
+import type { JsonSchema } from '../../shared/schema/position.ts'
+import { type Code, importOf } from './found.ts'
+import { someSchema, without } from './json-schema.ts'
+import { sharedModule } from './package.ts'
+import { type Origin, problem } from './problems.ts'
+
+// Ajv is loaded on first use: a project whose schemas are all zod never pays for it.
+const require = createRequire(import.meta.url)
+
+const OPTIONS: Options = {
+  strict: false,
+  logger: false,
+  allErrors: true,
+  ownProperties: true,
+  code: { source: true, regExp: Object.assign((pattern: string) => toRegExp(pattern), { code: 'toRegExp' }) },
+}
+
+const metaValidators = new Map<string, Ajv>()
+
+export interface Precompiled {
+  readonly validate: ValidateFunction
+  /** Gives the same function in a bundle, without Ajv's compiler. */
+  readonly code: Code
+}
+
+/** `origin` is the schema's own place. */
+export function precompile(written: JsonSchema, origin: Origin): Precompiled {
+  const draft = draftOf(written)
+  const schema = without(written, ['$schema', 'id'])
+  const Validator: typeof Ajv = require(draft).default
+
+  const meta = metaValidators.get(draft) ?? new Validator({ strict: false, logger: false, verbose: true })
+  metaValidators.set(draft, meta)
+  const [fault] = meta.validateSchema(schema) ? [] : (meta.errors ?? [])
+  if (fault) {
+    const allowed = fault.params.allowedValues ? `: ${fault.params.allowedValues.join(', ')}` : ''
+    const message = `is ${JSON.stringify(fault.data)}, but ${fault.message}${allowed}`
+    throw problem(origin, fault.instancePath.split('/').slice(1), message)
+  }
+
+  try {
+    // A new instance each time: the names in its code are numbered, and must not depend on the other tools.
+    const ajv = new Validator({ ...OPTIONS, meta: false, validateSchema: false })
+    require('ajv-formats').default(ajv, { keywords: false })
+    const validate = ajv.compile(schema)
+    const source: string = require('ajv/dist/standalone').default(ajv, validate)
+    const resolved = source.replace(
+      /(?<!\\)require\("(ajv(?:-formats)?\/dist\/[\w/]+)"\)/g,
+      (_, module) => `require(${JSON.stringify(require.resolve(module))})`,
+    )
+    const expression = `((module) => { ${resolved}\nreturn module.exports })({})`
+    return { validate, code: { imports: [importOf('toRegExp', sharedModule('schema/pattern'))], expression } }
+  } catch (error) {
+    throw problem(origin, [], `is not a usable JSON Schema: ${(error as Error).message}`)
+  }
+}
+
+/** The module of Ajv for the draft that the schema names. If it names none, only a tuple gives an old one away. */
+function draftOf(schema: JsonSchema): string {
+  const named = String(schema.$schema)
+  if (named.includes('2019-09')) return 'ajv/dist/2019'
+  const isOld = /draft-0\d/.test(named) || someSchema(schema, ({ items }) => Array.isArray(items))
+  return isOld ? 'ajv' : 'ajv/dist/2020'
+}

@@ -1,0 +1,81 @@
+import { createHash } from 'node:crypto'
+import { mkdir, rm, writeFile } from 'node:fs/promises'
+import { dirname, join, relative, sep } from 'node:path'
+import type { BuildOptions } from 'esbuild'
+import { routerEntry, toolEntry } from './entries.ts'
+import { bundleSources } from './esbuild.ts'
+import type { Project } from './project.ts'
+
+/** One function's code. `index.mjs` exports its `handler`. */
+export interface Bundle {
+  readonly files: ReadonlyMap<string, Uint8Array>
+  /** The size of its code, without source maps. */
+  readonly bytes: number
+  readonly hash: string
+}
+
+export interface Build {
+  readonly project: Project
+  readonly router: Bundle
+  /** By tool name. */
+  readonly tools: ReadonlyMap<string, Bundle>
+}
+
+export async function bundleProject(project: Project): Promise<Build> {
+  const { root, manifest } = project
+  const entries = Object.fromEntries(project.tools.map((tool) => [tool.spec.functionName, toolEntry(tool)]))
+  const [tools, routers] = await Promise.all([
+    bundle(root, entries),
+    // Split, so that a door's code is loaded only when that door is used.
+    bundle(root, { router: routerEntry(manifest) }, { splitting: true, chunkNames: 'router/[name]-[hash]' }),
+  ])
+  return {
+    project,
+    router: routers('router'),
+    tools: new Map(manifest.tools.map(({ name, functionName }) => [name, tools(functionName)])),
+  }
+}
+
+async function bundle(
+  root: string,
+  entries: Record<string, string>,
+  options?: BuildOptions,
+): Promise<(name: string) => Bundle> {
+  const folders = new Map<string, Map<string, Uint8Array>>()
+  for (const { path, contents } of await bundleSources(root, entries, { minify: true, ...options })) {
+    const [folder = '', ...rest] = relative(root, path).split(sep)
+    folders.set(folder, (folders.get(folder) ?? new Map()).set(rest.join('/'), contents))
+  }
+  return (name) => bundleOf(folders.get(name) ?? new Map())
+}
+
+function bundleOf(files: ReadonlyMap<string, Uint8Array>): Bundle {
+  const hash = createHash('sha256')
+  let bytes = 0
+  for (const [name, contents] of files) {
+    hash.update(`${name}\0${contents.length}\0`).update(contents)
+    if (!name.endsWith('.map')) bytes += contents.length
+  }
+  return { files, bytes, hash: hash.digest('hex') }
+}
+
+export async function writeBundle({ files }: Bundle, folder: string): Promise<void> {
+  for (const [name, contents] of files) {
+    await mkdir(dirname(join(folder, name)), { recursive: true })
+    await writeFile(join(folder, name), contents)
+  }
+}
+
+export const routerFolder = (out: string): string => join(out, 'router')
+
+export const toolFolder = (out: string, functionName: string): string => join(out, 'tools', functionName)
+
+/** Replaces `out` with the manifest and a folder for each function. */
+export async function writeBuild({ project, router, tools }: Build, out: string): Promise<void> {
+  await rm(out, { recursive: true, force: true })
+  await writeBundle(router, routerFolder(out))
+  for (const { name, functionName } of project.manifest.tools) {
+    await writeBundle(tools.get(name) as Bundle, toolFolder(out, functionName))
+  }
+  await writeFile(join(out, 'manifest.json'), `${JSON.stringify(project.manifest, null, 2)}\n`)
+}

@@ -1,0 +1,97 @@
+import { existsSync } from 'node:fs'
+import { basename, join } from 'node:path'
+import * as z from 'zod'
+import { isObject, own } from '../../shared/json/json.ts'
+import { didYouMean } from '../../shared/schema/suggest.ts'
+import { evaluate } from './evaluate.ts'
+import { CONFIG, type Origin, parseOrThrow, problem } from './problems.ts'
+import { jsonObject, settings, toolName } from './settings.ts'
+
+export const CONFIG_FILES = ['pertool.config.ts', 'pertool.config.js']
+
+/** Short, because the project's and the stage's names start every function's, which has 64 characters in all. */
+const projectName = z
+  .string()
+  .regex(/^[A-Za-z][A-Za-z0-9-]{0,19}$/, 'use up to 20 letters, digits and -, a letter first')
+const stageName = z.string().regex(/^[A-Za-z0-9]{1,10}$/, 'use up to 10 letters and digits')
+
+const caller = z.strictObject({
+  scopes: z.array(z.string().min(1)).default([]),
+  tools: z.array(z.string().min(1)).default(['*']),
+  operator: z.boolean().default(false),
+})
+
+const overrides = settings.extend({
+  enabled: z.boolean().optional(),
+  inputSchema: jsonObject.optional(),
+  outputSchema: jsonObject.optional(),
+  config: jsonObject.optional(),
+})
+
+const stageConfig = z.strictObject({
+  name: projectName.optional(),
+  callers: z
+    .record(z.string().regex(/^[A-Za-z][\w-]{0,39}$/, 'use up to 40 letters, digits, _ and -, a letter first'), caller)
+    .refine((callers) => Object.keys(callers).length > 0, 'name at least one caller')
+    .prefault({ agent: {}, operator: { operator: true } }),
+  platforms: z
+    .strictObject({
+      agentworks: z
+        .strictObject({
+          caller: z.string(),
+          fields: z.strictObject({ id: z.string(), name: z.string(), arguments: z.string() }).partial().optional(),
+        })
+        .optional(),
+    })
+    .default({}),
+  tools: z.record(toolName, overrides).default({}),
+  throttle: z
+    .strictObject({ requestsPerSecond: z.number().positive().default(100), burst: z.int().positive().default(200) })
+    .prefault({}),
+})
+
+const wholeConfig = stageConfig.extend({ stages: z.record(stageName, z.record(z.string(), z.unknown())).default({}) })
+
+export type ProjectConfig = z.output<typeof stageConfig> & { name: string }
+
+/** The config for a stage, or without one for the local runtime. Every stage is checked, whichever is asked for. */
+export async function loadConfig(root: string, stage?: string): Promise<ProjectConfig> {
+  const file = CONFIG_FILES.find((name) => existsSync(join(root, name)))
+  const written = file ? await evaluate(root, [file], 'config', undefined) : {}
+  const { stages } = parseOrThrow(wholeConfig, written, CONFIG)
+  if (stage !== undefined) parseOrThrow(stageName, stage, { file: 'The stage', place: [] })
+
+  const { stages: _, ...base } = written as Record<string, unknown>
+  const forStage = (name: string): z.output<typeof stageConfig> =>
+    check(merge(base, own(stages, name) ?? {}), { ...CONFIG, place: own(stages, name) ? ['stages', name] : [] })
+  for (const name of Object.keys(stages)) forStage(name)
+  const config = forStage(stage ?? '')
+  return { ...config, name: config.name ?? nameFromFolder(root) }
+}
+
+function check(written: unknown, origin: Origin): z.output<typeof stageConfig> {
+  const config = parseOrThrow(stageConfig, written, origin)
+  const callers = Object.keys(config.callers)
+  for (const [platform, entry] of Object.entries(config.platforms)) {
+    if (!entry || callers.includes(entry.caller)) continue
+    const advice = didYouMean(entry.caller, callers)
+    throw problem(
+      origin,
+      ['platforms', platform, 'caller'],
+      `is ${entry.caller}, which is not one of callers.${advice}`,
+    )
+  }
+  return config
+}
+
+function merge(base: unknown, overlay: unknown): unknown {
+  if (!isObject(base) || !isObject(overlay)) return overlay ?? base
+  const keys = new Set([...Object.keys(base), ...Object.keys(overlay)])
+  return Object.fromEntries([...keys].map((key) => [key, merge(own(base, key), own(overlay, key))]))
+}
+
+const nameFromFolder = (root: string): string =>
+  basename(root)
+    .replace(/[^A-Za-z0-9]+/g, '-')
+    .replace(/^[^A-Za-z]+/, '')
+    .slice(0, 20) || 'pertool'

@@ -1,0 +1,59 @@
+import { once } from 'node:events'
+import { mkdtemp, realpath, rm, writeFile } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { basename, join } from 'node:path'
+import { Worker } from 'node:worker_threads'
+import { bundleSources } from './esbuild.ts'
+import { BuildError } from './problems.ts'
+import type { Job, Report, Tasks } from './worker.ts'
+
+const TIMEOUT_SECONDS = 60
+
+/**
+ * Loads the project's modules and runs a task on their exports, in a thread that is thrown away afterwards. So whatever
+ * they print, start or leave open on being loaded stays out of the compiler, and every build sees them afresh.
+ */
+export async function evaluate<Task extends keyof Tasks>(
+  root: string,
+  files: readonly string[],
+  task: Task,
+  argument: Parameters<Tasks[Task]>[1],
+): Promise<Awaited<ReturnType<Tasks[Task]>>> {
+  const folder = await realpath(await mkdtemp(join(tmpdir(), 'pertool-')))
+  const worker = new Worker(new URL('./worker.js', import.meta.url), { stdout: true, stderr: true })
+  worker.stdout.resume()
+  worker.stderr.resume()
+  const report = reportOf(worker)
+  try {
+    const loaders = files.map((file) => `[${JSON.stringify(file)}, () => import(${JSON.stringify(join(root, file))})]`)
+    for (const output of await bundleSources(root, { modules: `export default [${loaders.join(',\n')}]` })) {
+      await writeFile(join(folder, basename(output.path)), output.contents)
+    }
+    worker.postMessage({ bundle: join(folder, 'index.mjs'), task, argument } satisfies Job)
+    const { problems, result } = await report
+    if (problems) throw new BuildError(problems)
+    return result as Awaited<ReturnType<Tasks[Task]>>
+  } finally {
+    void worker.terminate()
+    await rm(folder, { recursive: true, force: true })
+  }
+}
+
+/** The worker names each file before it loads it, so that one which never returns can be named too. */
+function reportOf(worker: Worker): Promise<Report> {
+  return new Promise((resolve) => {
+    let loading = 'A module'
+    const fail = (what: string): void => resolve({ problems: [`${loading}: ${what}`] })
+    const timer = setTimeout(() => fail(`had not finished loading after ${TIMEOUT_SECONDS} s`), TIMEOUT_SECONDS * 1000)
+    worker.on('message', (message: Report | string) => {
+      if (typeof message === 'string') loading = message
+      else resolve(message)
+    })
+    once(worker, 'exit')
+      .then(
+        () => fail('ended the process on being loaded. If it is no tool, start its name with _'),
+        (error) => fail(`threw on being loaded: ${error}`),
+      )
+      .finally(() => clearTimeout(timer))
+  })
+}

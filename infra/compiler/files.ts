@@ -1,0 +1,23 @@
+import { existsSync, readdirSync, statSync } from 'node:fs'
+import { join } from 'node:path'
+import { BuildError } from './problems.ts'
+
+const SKIPPED = /^[_.]|^node_modules$|\.(test|spec|d)\.\w+$/
+const SOURCE = /\.m?[jt]s$/
+
+/** The files under `functions/` that may hold tools, from the project's root, in an order that is the same everywhere. */
+export function findToolFiles(root: string): string[] {
+  if (!existsSync(join(root, 'functions'))) {
+    throw new BuildError([`There is no functions/ folder in ${root}. Run pertool in a project's folder.`])
+  }
+  const walk = (folder: string): string[] =>
+    readdirSync(join(root, folder))
+      .filter((name) => !SKIPPED.test(name))
+      .sort()
+      .map((name) => `${folder}/${name}`)
+      .flatMap((path) => {
+        const stats = statSync(join(root, path), { throwIfNoEntry: false })
+        return stats?.isDirectory() ? walk(path) : stats && SOURCE.test(path) ? [path] : []
+      })
+  return walk('functions')
+}

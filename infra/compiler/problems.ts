@@ -1,0 +1,72 @@
+import type * as z from 'zod'
+import { formatPath, type Path } from '../../shared/json/json.ts'
+import { didYouMean } from '../../shared/schema/suggest.ts'
+
+/** Something in the project that its author can mend. Each problem says where, what and how. */
+export class BuildError extends Error {
+  readonly problems: readonly string[]
+
+  constructor(problems: readonly string[]) {
+    super(problems.join('\n'))
+    this.problems = problems
+  }
+}
+
+/** A file, and a place within it: the name of an export, or a path into its JSON. */
+export interface Origin {
+  readonly file: string
+  readonly place: Path
+}
+
+export const CONFIG: Origin = { file: 'pertool.config.ts', place: [] }
+
+export function problemAt({ file, place }: Origin, path: Path, message: string): string {
+  const where = formatPath([...place, ...path])
+  return `${file}: ${where}${where && ' '}${message}`
+}
+
+export const problem = (origin: Origin, path: Path, message: string): BuildError =>
+  new BuildError([problemAt(origin, path, message)])
+
+/** Maps every item, and reports the problems of all of them rather than only the first's. */
+export function collect<Item, Result>(items: readonly Item[], map: (item: Item, index: number) => Result): Result[] {
+  const problems: string[] = []
+  const results = items.flatMap((item, index) => {
+    try {
+      return [map(item, index)]
+    } catch (error) {
+      if (!(error instanceof BuildError)) throw error
+      problems.push(...error.problems)
+      return []
+    }
+  })
+  if (problems.length > 0) throw new BuildError(problems)
+  return results
+}
+
+export function parseOrThrow<S extends z.ZodType>(schema: S, value: unknown, origin: Origin): z.output<S> {
+  const result = schema.safeParse(value, { reportInput: true, error: wording })
+  if (result.success) return result.data
+  throw new BuildError(
+    result.error.issues.flatMap((issue) => {
+      const path = issue.path as Path
+      if (issue.code === 'unrecognized_keys') {
+        const known: string[] = JSON.parse(issue.message)
+        return issue.keys.map((key) =>
+          problemAt(origin, [...path, key], `is not a known field.${didYouMean(key, known)}`),
+        )
+      }
+      if (issue.code === 'invalid_key')
+        return problemAt(origin, path, `is not a valid name: ${issue.issues[0]?.message}`)
+      if (issue.input === undefined) return problemAt(origin, path, 'is missing')
+      const given = typeof issue.input === 'object' ? '' : ` (it is ${JSON.stringify(issue.input) ?? 'a function'})`
+      return problemAt(origin, path, `is not valid${given}: ${issue.message.replace(/^Invalid (input|option): /, '')}`)
+    }),
+  )
+}
+
+/** Only here is the object's schema at hand, so the names that it knows travel in the message. */
+function wording(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code !== 'unrecognized_keys') return undefined
+  return JSON.stringify(Object.keys((issue.inst as z.ZodObject | undefined)?.shape ?? {}))
+}

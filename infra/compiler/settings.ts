@@ -1,0 +1,37 @@
+import * as z from 'zod'
+import { MAX_SYNCHRONOUS_SECONDS } from '../../shared/limits.ts'
+
+export const toolName = z.string().regex(/^[\w.-]{1,128}$/, 'use 1 to 128 letters, digits, and _ . -')
+
+export const jsonObject = z.record(z.string(), z.json())
+
+const strings = z.array(z.string().min(1))
+
+/** The checks on `ToolSettings`, wherever they are written: in a tool or in the config. */
+export const settings = z
+  .strictObject({
+    description: z.string(),
+    descriptionZh: z.string(),
+    tags: strings,
+    doc: z.string(),
+    examples: z.array(z.strictObject({ input: z.json(), output: z.json().optional() })),
+    hidden: z.boolean(),
+    effect: z.enum(['read', 'idempotent', 'write']),
+    scopes: strings,
+    secrets: z.array(z.string().regex(/^[A-Za-z_]\w{0,127}$/, 'name a secret as you would an environment variable')),
+    store: z.string().regex(/^[\w.:/-]{1,200}$/, 'name a namespace with letters, digits, and _ . : / -'),
+    permissions: z.array(
+      z.strictObject({
+        actions: z.array(z.string().regex(/^([\w-]+:[\w*?]+|\*)$/, 'expected an action such as s3:GetObject')).min(1),
+        resources: strings.min(1),
+        conditions: z.record(z.string(), z.record(z.string(), z.union([z.string(), strings]))).optional(),
+      }),
+    ),
+    timeoutSeconds: z.int().min(1).max(MAX_SYNCHRONOUS_SECONDS),
+    memoryMb: z.int().min(128).max(10_240),
+    concurrency: z.int().min(0),
+    provisioned: z.int().min(0),
+    retentionDays: z.number().positive().max(36_500),
+    idempotencyKey: z.string(),
+  })
+  .partial()

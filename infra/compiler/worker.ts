@@ -1,0 +1,61 @@
+import { pathToFileURL } from 'node:url'
+import { parentPort } from 'node:worker_threads'
+import { mapStack } from '../../shared/log/stack.ts'
+import type { Found } from './found.ts'
+import type { Overrides } from './inspect.ts'
+import { BuildError, problem } from './problems.ts'
+
+export type Modules = readonly { readonly file: string; readonly exports: Readonly<Record<string, unknown>> }[]
+
+const TASKS = {
+  async config([module]: Modules, _: undefined): Promise<unknown> {
+    const origin = { file: module?.file ?? '', place: [] }
+    if (module?.exports.default === undefined) throw problem(origin, [], 'has no default export')
+    try {
+      return structuredClone(module.exports.default)
+    } catch {
+      throw problem(origin, [], 'must be plain data, without functions or schemas made with zod')
+    }
+  },
+  async tools(modules: Modules, overrides: Overrides | undefined): Promise<Found[]> {
+    return (await import('./inspect.ts')).inspect(modules, overrides)
+  },
+}
+
+export type Tasks = typeof TASKS
+
+export interface Job {
+  readonly bundle: string
+  readonly task: keyof Tasks
+  readonly argument: unknown
+}
+
+export interface Report {
+  readonly result?: unknown
+  readonly problems?: readonly string[]
+}
+
+async function load(bundle: string): Promise<Modules> {
+  const loaders: [string, () => Promise<Record<string, unknown>>][] = (await import(pathToFileURL(bundle).href)).default
+  const modules: Modules[number][] = []
+  for (const [file, importIt] of loaders) {
+    parentPort?.postMessage(file)
+    try {
+      modules.push({ file, exports: await importIt() })
+    } catch (error) {
+      const [, where] =
+        /^\s+at .*?\.\.\/((?!\.\.|node_modules).+?:\d+:\d+)/m.exec(mapStack(`${(error as Error)?.stack}`)) ?? []
+      throw new BuildError([`${where ?? file}: threw on being loaded: ${error}`])
+    }
+  }
+  return modules
+}
+
+parentPort?.on('message', async ({ bundle, task, argument }: Job) => {
+  try {
+    parentPort?.postMessage({ result: await TASKS[task](await load(bundle), argument as never) } satisfies Report)
+  } catch (error) {
+    if (!(error instanceof BuildError)) throw error
+    parentPort?.postMessage({ problems: error.problems } satisfies Report)
+  }
+})
