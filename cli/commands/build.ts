@@ -1,0 +1,31 @@
+import { relative } from 'node:path'
+import { bundleProject, routerFolder, toolFolder, writeBuild } from '../../infra/compiler/bundle.ts'
+import { loadProject } from '../../infra/compiler/project.ts'
+import { statePath } from '../../infra/compiler/state.ts'
+import { printJson, table } from '../print.ts'
+
+export async function build(options: { stage?: string; json?: boolean }): Promise<void> {
+  const project = await loadProject('.', options.stage)
+  const built = await bundleProject(project)
+  const out = relative(project.root, statePath(project.root, 'build'))
+  await writeBuild(built, out)
+
+  const router = { folder: routerFolder(out), bytes: built.router.bytes, hash: built.router.hash }
+  const tools = project.manifest.tools.map(({ name, effect, functionName }) => {
+    const { bytes = 0, hash } = built.tools.get(name) ?? {}
+    return { name, effect, folder: toolFolder(out, functionName), bytes, hash }
+  })
+  if (options.json) return printJson({ tools, router })
+
+  const rows = [...tools, { name: '(router)', effect: '', ...router }]
+  console.log(
+    table(
+      rows.map(({ name, effect, bytes, folder }) => [
+        name,
+        effect,
+        `${Math.ceil(bytes / 1000)} KB`.padStart(7),
+        folder,
+      ]),
+    ),
+  )
+}

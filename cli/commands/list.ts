@@ -1,0 +1,28 @@
+import { existsSync, statSync } from 'node:fs'
+import { relative } from 'node:path'
+import { loadFile, loadProject } from '../../infra/compiler/project.ts'
+import type { ToolSpec } from '../../shared/manifest.ts'
+import { CommandError } from '../command-error.ts'
+import { firstSentence, printJson, table } from '../print.ts'
+
+export async function list(file: string | undefined, options: { json?: boolean }): Promise<void> {
+  if (file !== undefined && !(existsSync(file) && statSync(file).isFile())) {
+    throw new CommandError(`There is no file ${file}`, 2)
+  }
+  const tools = file === undefined ? (await loadProject('.')).tools : await loadFile('.', relative('.', file))
+  const specs = tools.map(({ spec }) => spec)
+  if (options.json) printJson(specs.map(({ name, description, ...rest }) => ({ name, description, ...rest })))
+  else console.log(toolTable(specs))
+}
+
+export function toolTable(tools: readonly ToolSpec[], indent?: string): string {
+  if (tools.length === 0) return `${indent ?? ''}No tools yet. Export one with defineTool from a file in functions/.`
+  return table(
+    tools.map(({ name, effect, hidden, description }) => [
+      name,
+      effect + (hidden ? ', hidden' : ''),
+      firstSentence(description),
+    ]),
+    indent,
+  )
+}

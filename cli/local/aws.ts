@@ -1,0 +1,50 @@
+import { createServer } from 'node:http'
+import { getRequestListener } from '@hono/node-server'
+import { type Context, Hono } from 'hono'
+import type { ContentfulStatusCode } from 'hono/utils/http-status'
+import { listen, type Service } from './listen.ts'
+import type { Pool } from './pool.ts'
+
+/** What a function may do, which is what its role would let it. */
+export interface Role {
+  readonly secrets: readonly string[]
+  readonly mayInvoke: boolean
+}
+
+export interface Account {
+  /** Each function has an access key id of its own, which is random. */
+  roleOf(accessKeyId: string): Role | undefined
+  secret(name: string): string | undefined
+  pool(functionName: string): Pool | undefined
+}
+
+/** Lambda's Invoke and Secrets Manager's GetSecretValue, as far as the SDK needs them. */
+export function startAws(account: Account): Promise<Service> {
+  const roleOf = (c: Context): Role | undefined =>
+    account.roleOf(/Credential=([^/]+)\//.exec(c.req.header('authorization') ?? '')?.[1] ?? '')
+
+  const app = new Hono()
+  app.post('/2015-03-31/functions/:name/invocations', async (c) => {
+    if (!roleOf(c)?.mayInvoke) return refuse(c, 403, 'AccessDeniedException', 'This function may invoke no other')
+    const result = await account.pool(c.req.param('name'))?.invoke(await c.req.text())
+    if (!result) return refuse(c, 404, 'ResourceNotFoundException', `Function not found: ${c.req.param('name')}`)
+    if (result === 'throttled') return refuse(c, 429, 'TooManyRequestsException', 'Rate Exceeded.')
+    return c.body(result.payload, 200, result.failed && { 'x-amz-function-error': 'Unhandled' })
+  })
+
+  app.post('/', async (c) => {
+    const { SecretId } = await c.req.json()
+    if (c.req.header('x-amz-target') !== 'secretsmanager.GetSecretValue' || !roleOf(c)?.secrets.includes(SecretId)) {
+      return refuse(c, 400, 'AccessDeniedException', 'This function may only read the secrets that it declares')
+    }
+    const SecretString = account.secret(SecretId)
+    if (SecretString === undefined) return refuse(c, 400, 'ResourceNotFoundException', 'The secret has no value')
+    return c.json({ Name: SecretId, SecretString })
+  })
+
+  app.notFound((c) => refuse(c, 400, 'UnknownOperationException', 'The local runtime has no such AWS service'))
+  return listen(createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false })))
+}
+
+const refuse = (c: Context, status: ContentfulStatusCode, type: string, message: string): Response =>
+  c.json({ __type: type, message }, status, { 'x-amzn-errortype': type })

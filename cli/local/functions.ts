@@ -1,0 +1,105 @@
+import { randomUUID } from 'node:crypto'
+import { mkdtempSync } from 'node:fs'
+import { rm } from 'node:fs/promises'
+import { join } from 'node:path'
+import { type Bundle, writeBundle } from '../../infra/compiler/bundle.ts'
+import type { Environment } from '../../shared/environment.ts'
+import { digest } from '../../shared/json/digest.ts'
+import { toPlain } from '../../shared/json/plain.ts'
+import type { Role } from './aws.ts'
+import { Pool } from './pool.ts'
+import { Reaper } from './reaper.ts'
+
+/** A function as the stack would deploy it. */
+export interface LocalFunction {
+  readonly name: string
+  /** What its logs and reloads go under. */
+  readonly label: string
+  readonly bundle: Bundle
+  readonly role: Role
+  readonly environment: Environment & Record<string, string | undefined>
+  readonly timeoutSeconds: number
+  readonly concurrency?: number
+  /** The values of its secrets. It never gets them from here, but a change has to end the processes that cache them. */
+  readonly secretValues: readonly (string | undefined)[]
+}
+
+interface Deployed {
+  readonly label: string
+  readonly hash: string
+  readonly pool: Pool
+}
+
+/** The functions of the local stack. Deploying replaces those that changed, and leaves the others warm. */
+export class Functions {
+  readonly #folder: string
+  readonly #onLog: (label: string, line: string) => void
+  readonly #reaper = new Reaper()
+  readonly #roles = new Map<string, Role>()
+  /** The draining ones too. */
+  readonly #pools = new Set<Pool>()
+  #deployed = new Map<string, Deployed>()
+
+  constructor(folder: string, onLog: (label: string, line: string) => void) {
+    this.#folder = folder
+    this.#onLog = onLog
+  }
+
+  pool(name: string): Pool | undefined {
+    return this.#deployed.get(name)?.pool
+  }
+
+  roleOf(accessKeyId: string): Role | undefined {
+    return this.#roles.get(accessKeyId)
+  }
+
+  /** Gives the labels of the functions that are new, changed or gone. */
+  async deploy(functions: readonly LocalFunction[]): Promise<string[]> {
+    const before = this.#deployed
+    const after = new Map<string, Deployed>()
+    for (const each of functions) {
+      const hash = digest(toPlain({ ...each, bundle: each.bundle.hash }))
+      const old = before.get(each.name)
+      after.set(each.name, old?.hash === hash ? old : { label: each.label, hash, pool: await this.#create(each) })
+    }
+    this.#deployed = after
+
+    const gone = [...before].filter(([name, old]) => after.get(name) !== old).map(([, old]) => old)
+    const added = [...after].filter(([name, fresh]) => before.get(name) !== fresh).map(([, fresh]) => fresh)
+    for (const { pool } of gone) void this.#retire(pool)
+    return [...new Set([...added, ...gone].map(({ label }) => label))]
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all([...this.#pools].map((pool) => pool.stop()))
+    await this.#reaper.stop()
+  }
+
+  async #create({ name, label, bundle, role, environment, timeoutSeconds, concurrency }: LocalFunction): Promise<Pool> {
+    const folder = mkdtempSync(join(this.#folder, `${name}-`))
+    await writeBundle(bundle, folder)
+    const accessKeyId = randomUUID()
+    this.#roles.set(accessKeyId, role)
+    const settings = {
+      folder,
+      timeoutSeconds,
+      concurrency,
+      environment: {
+        ...environment,
+        AWS_LAMBDA_FUNCTION_NAME: name,
+        LAMBDA_TASK_ROOT: folder,
+        AWS_ACCESS_KEY_ID: accessKeyId,
+      },
+    }
+    const pool = new Pool(settings, this.#reaper, (line) => this.#onLog(label, line))
+    this.#pools.add(pool)
+    return pool
+  }
+
+  async #retire(pool: Pool): Promise<void> {
+    await pool.drain()
+    this.#pools.delete(pool)
+    this.#roles.delete(pool.settings.environment.AWS_ACCESS_KEY_ID ?? '')
+    await rm(pool.settings.folder, { recursive: true, force: true })
+  }
+}

@@ -1,0 +1,84 @@
+import { type ChildProcess, fork } from 'node:child_process'
+import { join } from 'node:path'
+import { createInterface } from 'node:readline'
+import type { Reply, Request } from './bootstrap.ts'
+import { killGroup, type Reaper } from './reaper.ts'
+
+/** Lambda gives a function 10 s to load. A laptop that is starting many at once may need longer. */
+const LOADING_MS = 30_000
+
+export interface FunctionSettings {
+  /** Holds the bundle. */
+  readonly folder: string
+  readonly environment: Readonly<Record<string, string | undefined>>
+  readonly timeoutSeconds: number
+  /** Reserved concurrency. */
+  readonly concurrency?: number
+}
+
+/** As Lambda's Invoke gives it: `failed` is a function error. */
+export type Result = Exclude<Reply, { ready: true }>
+
+const failure = (errorMessage: string): Result => ({ payload: JSON.stringify({ errorMessage }), failed: true })
+
+/** One process of a function, which serves one call at a time. */
+export class Instance {
+  readonly #process: ChildProcess
+  readonly #timeoutMs: number
+  readonly #loaded: Promise<Reply>
+  readonly exited: Promise<Result>
+  #isAlive = true
+
+  constructor(settings: FunctionSettings, reaper: Reaper, onLog: (line: string) => void) {
+    this.#timeoutMs = settings.timeoutSeconds * 1000
+    this.#process = fork(new URL('./bootstrap.js', import.meta.url), [join(settings.folder, 'index.mjs')], {
+      cwd: settings.folder,
+      env: settings.environment,
+      execArgv: [],
+      stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
+      detached: true,
+    })
+    reaper.watch(this.#process)
+    for (const input of [this.#process.stdout, this.#process.stderr])
+      if (input) createInterface({ input }).on('line', onLog)
+
+    this.exited = new Promise((resolve) => {
+      const end = (cause: unknown): void => {
+        this.kill()
+        resolve(failure(`Runtime exited: ${cause}`))
+      }
+      this.#process.on('error', end).once('exit', (code, signal) => end(signal ?? code))
+    })
+    this.#loaded = this.#nextReply(LOADING_MS)
+  }
+
+  get isAlive(): boolean {
+    return this.#isAlive
+  }
+
+  async invoke(payload: string): Promise<Result> {
+    const loaded = await this.#loaded
+    if (!('ready' in loaded)) return loaded
+    if (!this.#isAlive) return this.exited
+    this.#process.send({ payload, deadline: Date.now() + this.#timeoutMs } satisfies Request)
+    return (await this.#nextReply(this.#timeoutMs)) as Result
+  }
+
+  kill(): void {
+    if (this.#isAlive && this.#process.pid) killGroup(this.#process.pid)
+    this.#isAlive = false
+  }
+
+  #nextReply(withinMs: number): Promise<Reply> {
+    return new Promise((resolve) => {
+      const timer = setTimeout(() => this.kill(), withinMs)
+      const settle = (reply: Reply): void => {
+        clearTimeout(timer)
+        this.#process.off('message', settle).off('exit', died).off('error', died)
+        resolve(reply)
+      }
+      const died = (): void => void this.exited.then(settle)
+      this.#process.once('message', settle).once('exit', died).once('error', died)
+    })
+  }
+}

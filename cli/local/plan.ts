@@ -1,0 +1,70 @@
+import type { Build, Bundle } from '../../infra/compiler/bundle.ts'
+import { routerSecrets } from '../../infra/needs.ts'
+import { lambdaTimeoutSeconds, ROUTER_TIMEOUT_SECONDS } from '../../shared/limits.ts'
+import { usesLedger } from '../../shared/manifest.ts'
+import type { LocalFunction } from './functions.ts'
+import { LEDGER_TABLE, STORE_TABLE } from './tables.ts'
+
+export const ROUTER = '(router)'
+const PREFIX = 'local_'
+
+export interface Surroundings {
+  readonly awsUrl: string
+  readonly tablesUrl: string
+  secret(name: string): string | undefined
+}
+
+/** The local counterpart of the stack: each function, with the environment that Lambda and the template would give it. */
+export function planFunctions({ project, router, tools }: Build, around: Surroundings): LocalFunction[] {
+  const common = (
+    secrets: readonly string[],
+    mayInvoke: boolean,
+  ): Pick<LocalFunction, 'role' | 'environment' | 'secretValues'> => ({
+    role: { secrets, mayInvoke },
+    secretValues: secrets.map(around.secret),
+    environment: {
+      PATH: process.env.PATH,
+      TZ: 'UTC',
+      LANG: 'en_US.UTF-8',
+      AWS_REGION: 'us-east-1',
+      AWS_SECRET_ACCESS_KEY: 'local',
+      // Every AWS client, a tool's own too, is pointed at loopback, and away from the developer's profiles.
+      AWS_ENDPOINT_URL: around.awsUrl,
+      AWS_ENDPOINT_URL_DYNAMODB: around.tablesUrl,
+      AWS_EC2_METADATA_DISABLED: 'true',
+      AWS_CONFIG_FILE: 'none',
+      AWS_SHARED_CREDENTIALS_FILE: 'none',
+      AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true',
+      PERTOOL_SECRETS: JSON.stringify(Object.fromEntries(secrets.map((name) => [name, name]))),
+      PERTOOL_SET_SECRET: 'pertool secrets set {name}',
+    },
+  })
+
+  const forRouter = common(routerSecrets(project.manifest), true)
+  return [
+    {
+      ...forRouter,
+      name: ROUTER,
+      label: ROUTER,
+      bundle: router,
+      timeoutSeconds: ROUTER_TIMEOUT_SECONDS,
+      environment: { ...forRouter.environment, PERTOOL_LEDGER_TABLE: LEDGER_TABLE, PERTOOL_FUNCTION_PREFIX: PREFIX },
+    },
+    ...project.manifest.tools.map((tool) => {
+      const forTool = common(tool.secrets, false)
+      return {
+        ...forTool,
+        name: PREFIX + tool.functionName,
+        label: tool.name,
+        bundle: tools.get(tool.name) as Bundle,
+        timeoutSeconds: lambdaTimeoutSeconds(tool.timeoutSeconds),
+        concurrency: tool.concurrency,
+        environment: {
+          ...forTool.environment,
+          PERTOOL_LEDGER_TABLE: usesLedger(tool) ? LEDGER_TABLE : undefined,
+          PERTOOL_STORE_TABLE: tool.store && STORE_TABLE,
+        },
+      }
+    }),
+  ]
+}

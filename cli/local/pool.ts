@@ -1,0 +1,67 @@
+import { type FunctionSettings, Instance, type Result } from './instance.ts'
+import type { Reaper } from './reaper.ts'
+
+/** Where Lambda would start more, calls queue: a laptop has only so much memory. */
+const MAX_INSTANCES = 16
+const IDLE_MS = 5 * 60_000
+
+/** A function's processes. They start on demand, and are used again while they live. */
+export class Pool {
+  readonly settings: FunctionSettings
+  readonly #start: () => Instance
+  readonly #all = new Set<Instance>()
+  readonly #idle: { instance: Instance; timer: NodeJS.Timeout }[] = []
+  readonly #queue: (() => void)[] = []
+  #busy = 0
+  #state: 'serving' | 'draining' | 'stopped' = 'serving'
+
+  constructor(settings: FunctionSettings, reaper: Reaper, onLog: (line: string) => void) {
+    this.settings = settings
+    this.#start = () => new Instance(settings, reaper, onLog)
+  }
+
+  async invoke(payload: string): Promise<Result | 'throttled'> {
+    if (this.#busy + this.#queue.length >= (this.settings.concurrency ?? Infinity)) return 'throttled'
+    if (this.#busy < MAX_INSTANCES) this.#busy++
+    else await new Promise<void>((resolve) => this.#queue.push(resolve))
+    try {
+      if (this.#state === 'stopped') return 'throttled'
+      const instance = this.#take()
+      return await instance.invoke(payload).finally(() => this.#putBack(instance))
+    } finally {
+      // The place passes straight to the next in the queue.
+      const next = this.#queue.shift()
+      if (next) next()
+      else this.#busy--
+    }
+  }
+
+  /** Lets the calls in hand finish, as a deploy does. Resolves when the last process has gone. */
+  async drain(): Promise<void> {
+    if (this.#state === 'serving') this.#state = 'draining'
+    for (const { instance } of this.#idle.splice(0)) instance.kill()
+    while (this.#all.size > 0) await Promise.all([...this.#all].map(({ exited }) => exited))
+  }
+
+  stop(): Promise<void> {
+    this.#state = 'stopped'
+    for (const instance of this.#all) instance.kill()
+    return this.drain()
+  }
+
+  #take(): Instance {
+    for (let idle = this.#idle.pop(); idle; idle = this.#idle.pop()) {
+      clearTimeout(idle.timer)
+      if (idle.instance.isAlive) return idle.instance
+    }
+    const instance = this.#start()
+    this.#all.add(instance)
+    void instance.exited.then(() => this.#all.delete(instance))
+    return instance
+  }
+
+  #putBack(instance: Instance): void {
+    if (this.#state !== 'serving') instance.kill()
+    if (instance.isAlive) this.#idle.push({ instance, timer: setTimeout(() => instance.kill(), IDLE_MS).unref() })
+  }
+}

@@ -1,0 +1,37 @@
+import { type ChildProcess, spawn } from 'node:child_process'
+
+/** Reads `+pid` and `-pid` lines. When its input ends, which even SIGKILL of the writer brings about, it kills the rest. */
+const PROGRAM = `
+  const pids = new Set()
+  require('node:readline').createInterface({ input: process.stdin })
+    .on('line', (line) => (line[0] === '+' ? pids.add(+line.slice(1)) : pids.delete(+line.slice(1))))
+    .on('close', () => pids.forEach(${killGroup}))`
+
+/** A function's process leads a group, so that what it has started goes with it. Windows has no groups. */
+export function killGroup(pid: number): void {
+  try {
+    process.kill(process.platform === 'win32' ? pid : -pid, 'SIGKILL')
+  } catch {
+    // It has gone already.
+  }
+}
+
+/** Sees to it that no function's process outlives this one: not even one that is too busy to notice. */
+export class Reaper {
+  readonly #process = spawn(process.execPath, ['-e', PROGRAM], { stdio: ['pipe', 'ignore', 'ignore'], detached: true })
+
+  constructor() {
+    this.#process.stdin.on('error', () => {})
+  }
+
+  watch(child: ChildProcess): void {
+    if (child.pid === undefined) return
+    this.#process.stdin.write(`+${child.pid}\n`)
+    child.once('exit', () => this.#process.stdin.write(`-${child.pid}\n`))
+  }
+
+  stop(): Promise<void> {
+    if (this.#process.exitCode !== null || this.#process.signalCode !== null) return Promise.resolve()
+    return new Promise((resolve) => this.#process.once('exit', () => resolve()).stdin.end())
+  }
+}

@@ -1,0 +1,97 @@
+import { randomUUID } from 'node:crypto'
+import { mkdir, rm } from 'node:fs/promises'
+import { type Build, bundleProject } from '../../infra/compiler/bundle.ts'
+import { loadProject } from '../../infra/compiler/project.ts'
+import { statePath } from '../../infra/compiler/state.ts'
+import { callerKeySecret, type Manifest } from '../../shared/manifest.ts'
+import { announce } from './address.ts'
+import { startAws } from './aws.ts'
+import { readSecret } from './dotenv.ts'
+import { Functions } from './functions.ts'
+import { startGateway } from './gateway.ts'
+import { keysFor } from './keys.ts'
+import { planFunctions, ROUTER, type Surroundings } from './plan.ts'
+import type { Pool } from './pool.ts'
+import { startTables } from './tables.ts'
+
+export interface StackOptions {
+  readonly root: string
+  readonly port: number
+  /** Each line that a function prints, with the tool's name or `ROUTER`. */
+  onLog(source: string, line: string): void
+  /** Puts something between the functions and the tables, to count or to spoil requests. Gives its URL. */
+  link?(tablesUrl: string): Promise<string>
+}
+
+/** The whole stack on loopback, running the very bundles that deploy. */
+export class LocalStack {
+  url = ''
+  keys: Record<string, string> = {}
+  readonly #root: string
+  /** What `stop` has to undo, last first. */
+  readonly #cleanups: (() => unknown)[] = []
+  #build: Build
+  #deploy: (build: Build) => Promise<string[]> = async () => []
+
+  private constructor(root: string, build: Build) {
+    this.#root = root
+    this.#build = build
+  }
+
+  static async start(options: StackOptions): Promise<LocalStack> {
+    const stack = new LocalStack(options.root, await bundleProject(await loadProject(options.root)))
+    try {
+      await stack.#open(options)
+      return stack
+    } catch (error) {
+      await stack.stop()
+      throw error
+    }
+  }
+
+  get manifest(): Manifest {
+    return this.#build.project.manifest
+  }
+
+  /** Builds again, and gives the names of the functions that changed. If the build fails, nothing does. */
+  async reload(): Promise<string[]> {
+    return this.#deploy(await bundleProject(await loadProject(this.#root)))
+  }
+
+  async stop(): Promise<void> {
+    this.#deploy = async () => []
+    for (const cleanup of this.#cleanups.splice(0).reverse()) await cleanup()
+  }
+
+  async #open({ root, port, onLog, link }: StackOptions): Promise<void> {
+    // The tables come first: their lock is what keeps a second stack out of this one's folders.
+    const tables = this.#keep(await startTables(statePath(root, 'tables')))
+    const folder = statePath(root, 'functions')
+    await rm(folder, { recursive: true, force: true })
+    await mkdir(folder)
+
+    const functions = this.#keep(new Functions(folder, onLog))
+    const secret = (name: string): string | undefined =>
+      Object.entries(this.keys).find(([caller]) => callerKeySecret(caller) === name)?.[1] ?? readSecret(root, name)
+    const aws = this.#keep(
+      await startAws({ secret, roleOf: (id) => functions.roleOf(id), pool: (name) => functions.pool(name) }),
+    )
+    const around: Surroundings = { awsUrl: aws.url, tablesUrl: (await link?.(tables.url)) ?? tables.url, secret }
+
+    this.#deploy = (build) => {
+      this.keys = keysFor(root, Object.keys(build.project.manifest.callers))
+      this.#build = build
+      return functions.deploy(planFunctions(build, around))
+    }
+    await this.#deploy(this.#build)
+
+    const id = randomUUID()
+    this.url = this.#keep(await startGateway(port, id, () => functions.pool(ROUTER) as Pool)).url
+    this.#cleanups.push(announce(root, this.url, id))
+  }
+
+  #keep<Part extends { stop(): unknown }>(part: Part): Part {
+    this.#cleanups.push(() => part.stop())
+    return part
+  }
+}

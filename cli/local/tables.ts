@@ -1,0 +1,79 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { ClassicLevel } from 'classic-level'
+import dynalite from 'dynalite'
+import { OPEN_INDEX, TABLE } from '../../shared/aws/tables.ts'
+import { CommandError } from '../command-error.ts'
+import { listen, type Service } from './listen.ts'
+
+export const LEDGER_TABLE = 'ledger'
+export const STORE_TABLE = 'store'
+
+const keySchema = ({ partitionKey, sortKey }: { partitionKey: string; sortKey: string }): object[] => [
+  { AttributeName: partitionKey, KeyType: 'HASH' },
+  { AttributeName: sortKey, KeyType: 'RANGE' },
+]
+
+const attributes = (...keyed: { partitionKey: string; sortKey: string }[]): object[] =>
+  keyed
+    .flatMap(({ partitionKey, sortKey }) => [partitionKey, sortKey])
+    .map((AttributeName) => ({ AttributeName, AttributeType: 'S' }))
+
+const TABLES = [
+  { TableName: STORE_TABLE, KeySchema: keySchema(TABLE), AttributeDefinitions: attributes(TABLE) },
+  {
+    TableName: LEDGER_TABLE,
+    KeySchema: keySchema(TABLE),
+    AttributeDefinitions: attributes(TABLE, OPEN_INDEX),
+    GlobalSecondaryIndexes: [
+      {
+        IndexName: OPEN_INDEX.name,
+        KeySchema: keySchema(OPEN_INDEX),
+        Projection: { ProjectionType: 'INCLUDE', NonKeyAttributes: [OPEN_INDEX.projected] },
+      },
+    ],
+  },
+]
+
+/** dynalite, with the ledger and the store in it. Without a folder they live in memory. */
+export async function startTables(folder?: string): Promise<Service> {
+  if (folder) await assertUnlocked(folder)
+  const service = await listen(dynalite({ path: folder, createTableMs: 0 }))
+  const { TableNames = [] } = await request(service.url, 'ListTables', {})
+  for (const table of TABLES.filter(({ TableName }) => !TableNames.includes(TableName))) {
+    await request(service.url, 'CreateTable', { ...table, BillingMode: 'PAY_PER_REQUEST' })
+    const describe = (): Promise<Reply> => request(service.url, 'DescribeTable', { TableName: table.TableName })
+    while ((await describe()).Table?.TableStatus !== 'ACTIVE') await sleep(2)
+  }
+  return service
+}
+
+/** dynalite would find a locked folder only at its first request, and then throw where nothing can catch it. */
+async function assertUnlocked(folder: string): Promise<void> {
+  const level = new ClassicLevel(folder)
+  try {
+    await level.open()
+    await level.close()
+  } catch (error) {
+    const { code, message } = ((error as Error).cause ?? error) as NodeJS.ErrnoException
+    throw new CommandError(
+      code === 'LEVEL_LOCKED'
+        ? 'This project is already running in another pertool. Stop that one first.'
+        : `The tables in ${folder} cannot be opened: ${message}`,
+    )
+  }
+}
+
+type Reply = { TableNames?: string[]; Table?: { TableStatus: string } }
+
+/** Three plain requests don't justify the time that it takes to load the SDK. dynalite checks no signature. */
+async function request(url: string, operation: string, body: object): Promise<Reply> {
+  const headers = {
+    'content-type': 'application/x-amz-json-1.0',
+    'x-amz-target': `DynamoDB_20120810.${operation}`,
+    'x-amz-date': '20000101T000000Z',
+    authorization: 'AWS4-HMAC-SHA256 Credential=local, SignedHeaders=host, Signature=none',
+  }
+  const response = await fetch(url, { method: 'POST', headers, body: JSON.stringify(body) })
+  if (!response.ok) throw new Error(`dynalite refused ${operation}: ${await response.text()}`)
+  return (await response.json()) as Reply
+}

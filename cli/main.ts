@@ -1,0 +1,21 @@
+#!/usr/bin/env node
+import { CommanderError } from 'commander'
+import { BuildError } from '../infra/compiler/problems.ts'
+import { CommandError } from './command-error.ts'
+import { createProgram } from './program.ts'
+
+// `pertool list | head` closes the pipe early, which is no failure.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.code === 'EPIPE' ? 0 : 1))
+
+try {
+  await createProgram().parseAsync()
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : 2
+  } else if (error instanceof CommandError || error instanceof BuildError) {
+    console.error(error.message)
+    process.exitCode = error instanceof CommandError ? error.exitCode : 1
+  } else {
+    throw error
+  }
+}

@@ -1,0 +1,78 @@
+import { createRequire } from 'node:module'
+import { Command, InvalidArgumentError } from 'commander'
+
+const JSON_ONLY = ['--json', 'print data alone, as JSON'] as const
+
+/** Every command and flag. A command's code is loaded when it runs, so that none pays for the CDK but `synth`. */
+export function createProgram(): Command {
+  const program = new Command('pertool')
+    .description("Runs an AI agent's tools, each in its own Lambda, with no side effect twice.")
+    .version(createRequire(import.meta.url)('../../package.json').version)
+    .exitOverride()
+
+  program
+    .command('dev')
+    .description('run the project locally, and reload it on edits')
+    .option('--port <number>', 'the port on 127.0.0.1, or 0 for a free one', parsePort, 8787)
+    .option('--json', 'when ready, print one line: { url, keys }')
+    .action(async (options) => (await import('./commands/dev.ts')).dev(options))
+
+  program
+    .command('list')
+    .description("list the project's tools, or those of one file")
+    .argument('[file]')
+    .option(...JSON_ONLY)
+    .action(async (file, options) => (await import('./commands/list.ts')).list(file, options))
+
+  program
+    .command('build')
+    .description('bundle each tool into .pertool/build, and show the sizes')
+    .option('--stage <name>', "apply this stage's overrides")
+    .option(...JSON_ONLY)
+    .action(async (options) => (await import('./commands/build.ts')).build(options))
+
+  program
+    .command('synth')
+    .description('the CDK app; run alone, it writes cdk.out')
+    .option('--stage <name>', 'default: the CDK context "stage", else dev')
+    .action(async (options) => (await import('./commands/synth.ts')).synth(options))
+
+  program
+    .command('call')
+    .description('call a tool on the local stack, which is started for the call if dev is not running')
+    .argument('<tool>')
+    .argument('[json]', 'the arguments, or - to read them from standard input')
+    .option('--key <key>', 'the idempotency key (default: a new one)')
+    .option('--caller <name>', 'whose key to use (default: the first caller that is no operator)')
+    .option('--user <id>', 'the end user')
+    .option('--session <id>', 'the conversation')
+    .option('--json', 'print the whole envelope')
+    .action(async (tool, json, options) => (await import('./commands/call.ts')).call(tool, json, options))
+
+  const keys = program.command('keys').description("the callers' keys")
+  keys
+    .command('show')
+    .description("print one caller's key, or every caller's")
+    .argument('[caller]')
+    .option(...JSON_ONLY)
+    .action(async (caller, options) => (await import('./commands/keys.ts')).show(caller, options))
+
+  const secrets = program.command('secrets').description("the tools' secrets")
+  secrets
+    .command('list')
+    .description('show which secrets are set, never their values')
+    .option(...JSON_ONLY)
+    .action(async (options) => (await import('./commands/secrets.ts')).list(options))
+  secrets
+    .command('set')
+    .description('set a secret in .env, from a prompt or standard input')
+    .argument('<name>')
+    .action(async (name) => (await import('./commands/secrets.ts')).set(name))
+
+  return program
+}
+
+function parsePort(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError('Expected 0 to 65535.')
+  return Number(text)
+}

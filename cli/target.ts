@@ -1,0 +1,49 @@
+import { loadConfig } from '../infra/compiler/config.ts'
+import { own } from '../shared/json/json.ts'
+import type { Manifest } from '../shared/manifest.ts'
+import { didYouMean } from '../shared/schema/suggest.ts'
+import { CommandError } from './command-error.ts'
+import { findRunning } from './local/address.ts'
+import { keysFor } from './local/keys.ts'
+
+/** A stack that commands can send requests to. */
+export interface Target {
+  readonly url: string
+  readonly callers: Manifest['callers']
+  keyOf(caller: string): Promise<string>
+}
+
+/** Uses the project's running `dev`, or else starts its stack, on the same data, for as long as `use` takes. */
+export async function withTarget<Result>(root: string, use: (target: Target) => Promise<Result>): Promise<Result> {
+  const { callers } = await loadConfig(root)
+  const keyOf = async (caller: string): Promise<string> => keyIn(keysFor(root, Object.keys(callers)), caller)
+  const url = await findRunning(root)
+  if (url) return use({ url, callers, keyOf })
+
+  const { LocalStack } = await import('./local/stack.ts')
+  const stack = await LocalStack.start({ root, port: 0, onLog: (_, line) => isNoteworthy(line) && console.error(line) })
+  try {
+    return await use({ url: stack.url, callers, keyOf })
+  } finally {
+    await stack.stop()
+  }
+}
+
+export function keyIn(keys: Record<string, string>, caller: string): string {
+  const key = own(keys, caller)
+  if (key) return key
+  const names = Object.keys(keys)
+  throw new CommandError(
+    `There is no caller ${caller}.${didYouMean(caller, names) || ` There are: ${names.join(', ')}.`}`,
+    2,
+  )
+}
+
+/** The caller that stands for an agent in examples and by default. */
+export function agentOf(callers: Manifest['callers']): string {
+  const names = Object.keys(callers)
+  return names.find((name) => !callers[name]?.operator) ?? names[0] ?? ''
+}
+
+/** All but the lines that only repeat what the command is about to print. */
+const isNoteworthy = (line: string): boolean => !/"message":"(call|answer)","(route|status)"/.test(line)

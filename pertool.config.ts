@@ -1,0 +1,10 @@
+import { defineConfig } from 'pertool'
+
+export default defineConfig({
+  name: 'desk',
+  callers: {
+    agent: { scopes: ['tickets:close'] },
+    operator: { operator: true },
+  },
+  platforms: { agentworks: { caller: 'agent' } },
+})
