@@ -1,7 +1,23 @@
 // Compiles the package into an empty dist/, so that nothing of a deleted source file is left there.
 import { execSync } from 'node:child_process'
-import { chmodSync, rmSync } from 'node:fs'
+import { createHash } from 'node:crypto'
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
 
-rmSync('dist', { recursive: true, force: true })
-execSync('tsc -p tsconfig.build.json', { stdio: 'inherit' })
-chmodSync('dist/cli/main.js', 0o755)
+const STAMP = 'dist/.built-from'
+
+const sources = ['shared', 'infra', 'cli'].flatMap((folder) =>
+  readdirSync(folder, { recursive: true, encoding: 'utf8' }).map((name) => `${folder}/${name}`),
+)
+const hash = createHash('sha256')
+for (const path of [...sources.sort(), 'package-lock.json', 'tsconfig.build.json']) {
+  if (statSync(path, { throwIfNoEntry: false })?.isFile()) hash.update(path).update(readFileSync(path))
+}
+const stamp = hash.digest('hex')
+
+// `npx pertool` runs this script every time, and must not take dist/ away from under a running `dev`.
+if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== stamp) {
+  rmSync('dist', { recursive: true, force: true })
+  execSync('tsc -p tsconfig.build.json', { stdio: 'inherit' })
+  chmodSync('dist/cli/main.js', 0o755)
+  writeFileSync(STAMP, stamp)
+}

@@ -31,6 +31,7 @@ export class LocalStack {
   /** What `stop` has to undo, last first. */
   readonly #cleanups: (() => unknown)[] = []
   #build: Build
+  #functions?: Functions
   #deploy: (build: Build) => Promise<string[]> = async () => []
 
   private constructor(root: string, build: Build) {
@@ -58,6 +59,11 @@ export class LocalStack {
     return this.#deploy(await bundleProject(await loadProject(this.#root)))
   }
 
+  /** Invokes one function as Lambda would, past the gateway. */
+  invoke(functionName: string, event: unknown): ReturnType<Pool['invoke']> | undefined {
+    return this.#functions?.pool(functionName)?.invoke(JSON.stringify(event))
+  }
+
   async stop(): Promise<void> {
     this.#deploy = async () => []
     for (const cleanup of this.#cleanups.splice(0).reverse()) await cleanup()
@@ -71,6 +77,7 @@ export class LocalStack {
     await mkdir(folder)
 
     const functions = this.#keep(new Functions(folder, onLog))
+    this.#functions = functions
     const secret = (name: string): string | undefined =>
       Object.entries(this.keys).find(([caller]) => callerKeySecret(caller) === name)?.[1] ?? readSecret(root, name)
     const aws = this.#keep(

@@ -105,7 +105,7 @@ const lean: Plugin = {
       if (path.startsWith(DIST) || /[\\/]node_modules[\\/]/.test(path)) return undefined
       const source = await readFile(path, 'utf8')
       const contents = source.replace(
-        /^import (?:z|\{ *z *\}) from (['"]zod(?:\/v[34])?['"])/m,
+        /(?<=^[ \t]*)import (?:z|\{ *z *\}) from (['"]zod(?:\/v[34])?['"])/m,
         'import * as z from $1',
       )
       return contents === source ? undefined : { contents, loader: 'default' }

@@ -8,6 +8,8 @@ import { type JsonSchema, Position } from './position.ts'
 
 export type Checked<T = unknown> = { readonly value: T; readonly issues?: undefined } | { readonly issues: Issue[] }
 
+const MISSING = 'Required, but missing'
+
 /** One face for zod and JSON Schema. */
 export interface Validator {
   /** What the schema declares, for repair. */
@@ -21,7 +23,11 @@ export const zodValidator = (schema: ZodSchema, declared: JsonSchema): Validator
   async check(value) {
     const result = await schema.safeParseAsync(value)
     if (result.success) return { value: result.data }
-    return { issues: result.error.issues.map(({ path, message }) => ({ path: formatPath(path as Path), message })) }
+    const issues = result.error.issues.map(({ path, message }) => ({
+      path: formatPath(path as Path),
+      message: message.endsWith('received undefined') ? MISSING : message,
+    }))
+    return { issues }
   },
 })
 
@@ -47,7 +53,7 @@ function toIssue({ instancePath, keyword, params, message = 'is not valid' }: Er
   const at = (text: string, ...more: string[]): Issue => ({ path: formatPath([...path, ...more]), message: text })
   switch (keyword) {
     case 'required':
-      return at('Required, but missing', params.missingProperty)
+      return at(MISSING, params.missingProperty)
     case 'additionalProperties':
       return at('Not a known property', params.additionalProperty)
     case 'enum':

@@ -59,6 +59,7 @@ export interface ToolDefinition<
   Secret extends string = string,
   E extends Effect = Effect,
   Conf extends Schema | undefined = Schema | undefined,
+  Result = Accepted<Out>,
 > extends ToolSettings {
   name: string
   /** zod or JSON Schema, of an object. Default: no arguments. */
@@ -73,9 +74,9 @@ export interface ToolDefinition<
     | ((input: Parsed<In>, ctx: RequestContext<Secret, Parsed<Conf>, ReadonlyStore>) => MaybePromise<string | number>)
   /** Decides for this user and these arguments. Only `true` allows; a `ToolError` refuses with a reason. */
   authorize?(input: Parsed<In>, ctx: RequestContext<Secret, Parsed<Conf>, ReadonlyStore>): MaybePromise<boolean>
-  execute(input: Parsed<In>, ctx: ToolContext<Secret, Parsed<Conf>, StoreFor<E>>): MaybePromise<NoInfer<Accepted<Out>>>
+  execute(input: Parsed<In>, ctx: ToolContext<Secret, Parsed<Conf>, StoreFor<E>>): MaybePromise<Result>
   /** What a model sees in place of the output. */
-  toModelOutput?(output: Parsed<Out>): unknown
+  toModelOutput?(output: Out extends undefined ? Result : Parsed<Out>): unknown
 }
 
 type MaybePromise<T> = T | Promise<T>
@@ -89,7 +90,8 @@ export function defineTool<
   const Secret extends string = never,
   E extends Effect = 'write',
   const Conf extends Schema | undefined = undefined,
->(definition: ToolDefinition<In, Out, Secret, E, Conf>): ToolDefinition<In, Out, Secret, E, Conf> {
+  const Result extends Accepted<Out> = Accepted<Out>,
+>(definition: ToolDefinition<In, Out, Secret, E, Conf, Result>): ToolDefinition<In, Out, Secret, E, Conf, Result> {
   return Object.assign({ [DEFINED]: true }, definition)
 }
 

@@ -1,0 +1,120 @@
+import { expect, test } from 'vitest'
+import { config, createProject, toolSource } from '../support/project.ts'
+import { synth } from '../support/synth.ts'
+
+const project = createProject(null, {
+  'functions/plain.ts': toolSource('plain'),
+  'functions/reader.ts': toolSource('reader', "store: 'notes', secrets: ['READER_KEY']"),
+  'functions/pay.ts': toolSource(
+    'orders.pay',
+    `effect: 'write', store: 'orders', secrets: ['PAY_KEY'], timeoutSeconds: 5, memoryMb: 256, provisioned: 2,
+     permissions: [{ actions: ['sqs:SendMessage'], resources: ['arn:aws:sqs:us-east-1:111111111111:orders'] }]`,
+  ),
+  '.env': 'PAY_KEY=the-value-of-the-key',
+  ...config({ name: 'shop', stages: { prod: { tools: { 'orders.pay': { concurrency: 20 } } } } }),
+})
+const stack = await synth(project, 'shop-prod', ['--stage', 'prod'])
+const [plain, reader, pay, router] = ['tool plain', 'tool reader', 'tool orders.pay', 'router'].map(stack.lambda)
+const secretId = (description) =>
+  stack.all('AWS::SecretsManager::Secret').find(({ Properties }) => Properties.Description.endsWith(description)).id
+
+test('each tool has a function of its own, with its own sizing and log group', () => {
+  expect(pay).toMatchObject({
+    Runtime: 'nodejs24.x',
+    Architectures: ['arm64'],
+    MemorySize: 256,
+    Timeout: 8,
+    ReservedConcurrentExecutions: 20,
+  })
+  expect(pay.FunctionName).toMatch(/^shop-prod_orders_pay-[0-9a-f]{8}$/)
+  expect([plain.FunctionName, plain.ReservedConcurrentExecutions]).toEqual(['shop-prod_plain', undefined])
+  expect(stack.all('AWS::Lambda::Alias')).toMatchObject([
+    { Properties: { ProvisionedConcurrencyConfig: { ProvisionedConcurrentExecutions: 2 } } },
+  ])
+  for (const pick of [(each) => each.Code.S3Key, (each) => each.LoggingConfig.LogGroup.Ref]) {
+    expect(new Set([plain, reader, pay, router].map(pick)).size).toBe(4)
+  }
+})
+
+test('a plain read may write its logs, and nothing else', () => {
+  expect(plain.role.ManagedPolicyArns).toBeUndefined()
+  expect(plain.statements).toEqual([
+    {
+      Effect: 'Allow',
+      Action: ['logs:CreateLogStream', 'logs:PutLogEvents'],
+      Resource: { 'Fn::GetAtt': [plain.LoggingConfig.LogGroup.Ref, 'Arn'] },
+    },
+  ])
+})
+
+test('a tool reaches only its own secrets, namespace and ledger rows', () => {
+  expect(pay.allowed('secretsmanager').map(({ Resource }) => Resource)).toEqual([{ Ref: secretId('PAY_KEY') }])
+  expect(pay.allowed('dynamodb').map(({ Condition }) => Condition)).toEqual([
+    { 'ForAllValues:StringLike': { 'dynamodb:LeadingKeys': ['orders.pay#*'] } },
+    { 'ForAllValues:StringEquals': { 'dynamodb:LeadingKeys': ['orders'] } },
+  ])
+  expect([pay.allowed('sqs').length, pay.allowed('lambda').length]).toEqual([1, 0])
+  expect(reader.allowed('dynamodb').map(({ Action }) => Action)).toEqual([['dynamodb:GetItem', 'dynamodb:Query']])
+})
+
+test("the router reads the callers' keys but no tool's secret, and invokes only this stage's tools", () => {
+  expect(router.allowed('secretsmanager')[0].Resource).toEqual([
+    { Ref: secretId('agent') },
+    { Ref: secretId('operator') },
+  ])
+  expect(JSON.stringify(router.allowed('lambda'))).toContain(':function:shop-prod_*"')
+  expect(router.FunctionName).toBeUndefined()
+  for (const { Properties } of stack.all('AWS::Lambda::Permission'))
+    expect(JSON.stringify(Properties.FunctionName)).not.toContain('Tools')
+})
+
+test('routes are explicit and throttled', () => {
+  const routes = stack.all('AWS::ApiGatewayV2::Route').map(({ Properties }) => Properties.RouteKey)
+  expect(routes).toEqual(expect.arrayContaining(['GET /health', 'POST /tools/{name}', 'POST /interrupts/agentworks']))
+  expect(routes.join()).not.toMatch(/ANY|\$default|\+/)
+  expect(stack.all('AWS::ApiGatewayV2::Stage')).toMatchObject([
+    { Properties: { DefaultRouteSettings: { ThrottlingRateLimit: 100, ThrottlingBurstLimit: 200 } } },
+  ])
+})
+
+test('tables and secrets outlive the stack, under ids that must never change', () => {
+  const tables = stack.all('AWS::DynamoDB::Table')
+  const secrets = stack.all('AWS::SecretsManager::Secret')
+  for (const resource of [...tables, ...secrets])
+    expect(resource).toMatchObject({ DeletionPolicy: 'Retain', UpdateReplacePolicy: 'Retain' })
+  for (const { Properties } of tables) {
+    expect(Properties).toMatchObject({
+      BillingMode: 'PAY_PER_REQUEST',
+      TimeToLiveSpecification: { AttributeName: 'expires', Enabled: true },
+      PointInTimeRecoverySpecification: { PointInTimeRecoveryEnabled: true },
+    })
+  }
+  expect([...tables, ...secrets].map(({ id }) => id)).toMatchInlineSnapshot(`
+    [
+      "PertoolLedgerBEC95F47",
+      "PertoolStore4FD0C1E0",
+      "PertoolSecretskeyagent0A42D1AD",
+      "PertoolSecretskeyoperator6C67245E",
+      "PertoolSecretsPAYKEY7510CB7D",
+      "PertoolSecretsREADERKEY3C51388F",
+    ]
+  `)
+})
+
+test("callers' keys are generated, and no secret's value is in the template", () => {
+  expect(stack.Resources[secretId('agent')].Properties.GenerateSecretString).toEqual({
+    PasswordLength: 48,
+    ExcludePunctuation: true,
+  })
+  expect(stack.Resources[secretId('PAY_KEY')].Properties).toEqual({ Description: 'PAY_KEY' })
+  expect(stack.text).not.toMatch(/the-value-of-the-key|resolve:secretsmanager/)
+})
+
+test('changing one tool changes the asset of that tool alone', async () => {
+  project.write('functions/plain.ts', toolSource('plain', "execute: () => 'changed'"))
+  const after = await synth(project, 'shop-prod', ['--stage', 'prod'])
+  const changed = Object.keys(stack.Resources).filter(
+    (id) => JSON.stringify(stack.Resources[id]) !== JSON.stringify(after.Resources[id]),
+  )
+  expect(changed).toEqual([expect.stringMatching(/^PertoolToolsplainFunction/)])
+})
