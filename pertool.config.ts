@@ -7,4 +7,9 @@ export default defineConfig({
     operator: { operator: true },
   },
   platforms: { agentworks: { caller: 'agent' } },
+  // These formats cannot say that a tool only reads, and without that every tool is taken for a write.
+  tools: {
+    get_office_time: { effect: 'read', examples: [{ input: { office: 'shanghai' } }] },
+    MaskContacts: { effect: 'read' },
+  },
 })

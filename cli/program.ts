@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module'
-import { Command, InvalidArgumentError } from 'commander'
+import { Command, InvalidArgumentError, Option } from 'commander'
 
 const JSON_ONLY = ['--json', 'print data alone, as JSON'] as const
 
@@ -48,6 +48,28 @@ export function createProgram(): Command {
     .option('--session <id>', 'the conversation')
     .option('--json', 'print the whole envelope')
     .action(async (tool, json, options) => (await import('./commands/call.ts')).call(tool, json, options))
+
+  program
+    .command('import')
+    .description('write typed handlers, to fill in, for a file of contracts')
+    .argument('<file>', "an AgentWorks toolkit, an MCP tool list, or OpenAI's or Anthropic's tools")
+    .action(async (file) => (await import('./commands/import.ts')).importContracts(file))
+
+  program
+    .command('export')
+    .description("print the tools' contracts for a platform")
+    .addOption(new Option('--format <format>').choices(['agentworks']).makeOptionMandatory())
+    .option('--caller <name>', 'only the tools that this caller may call')
+    .option('--stage <name>', "apply this stage's overrides")
+    .action(async (options) => (await import('./commands/export.ts')).exportContracts(options))
+
+  program
+    .command('db')
+    .description("the tools' database")
+    .command('migrate')
+    .description('apply the new files of database.migrations to the PostgreSQL at DATABASE_URL')
+    .option('--stage <name>', "apply this stage's overrides")
+    .action(async (options) => (await import('./commands/db.ts')).migrate(options))
 
   const keys = program.command('keys').description("the callers' keys")
   keys

@@ -16,7 +16,7 @@ export interface Target {
 /** Uses the project's running `dev`, or else starts its stack, on the same data, for as long as `use` takes. */
 export async function withTarget<Result>(root: string, use: (target: Target) => Promise<Result>): Promise<Result> {
   const { callers } = await loadConfig(root)
-  const keyOf = async (caller: string): Promise<string> => keyIn(keysFor(root, Object.keys(callers)), caller)
+  const keyOf = async (caller: string): Promise<string> => callerIn(keysFor(root, Object.keys(callers)), caller)
   const url = await findRunning(root)
   if (url) return use({ url, callers, keyOf })
 
@@ -29,10 +29,11 @@ export async function withTarget<Result>(root: string, use: (target: Target) => 
   }
 }
 
-export function keyIn(keys: Record<string, string>, caller: string): string {
-  const key = own(keys, caller)
-  if (key) return key
-  const names = Object.keys(keys)
+/** What a table has for a caller whom the user named. */
+export function callerIn<Value>(table: Record<string, Value>, caller: string): Value {
+  const value = own(table, caller)
+  if (value) return value
+  const names = Object.keys(table)
   throw new CommandError(
     `There is no caller ${caller}.${didYouMean(caller, names) || ` There are: ${names.join(', ')}.`}`,
     2,

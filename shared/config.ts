@@ -18,6 +18,16 @@ export interface AgentWorksConfig {
   fields?: { id?: string; name?: string; arguments?: string }
 }
 
+export interface SearchConfig {
+  provider: 'searxng' | 'tavily' | 'brave'
+  /** Required for SearXNG. Default: the provider's own. */
+  url?: string
+  /** A secret, written `{{env:NAME}}`. Default: `TAVILY_API_KEY` or `BRAVE_API_KEY`. */
+  apiKey?: string
+  /** Default: 10. */
+  maxResults?: number
+}
+
 export interface ToolOverrides extends Partial<ToolSettings> {
   /** `false` leaves the tool out of the build. */
   enabled?: boolean
@@ -36,6 +46,10 @@ export interface StageConfig {
   callers?: Record<string, CallerConfig>
   platforms?: { agentworks?: AgentWorksConfig }
   tools?: Record<string, ToolOverrides>
+  /** The provider behind `web_search`. */
+  search?: SearchConfig
+  /** Opens `querySql` to AweeClaw's TypeScript tools. `migrations` is a folder of `.sql` files. */
+  database?: { migrations?: string }
   /** What API Gateway lets through on each route. Default: 100 a second, in bursts of 200. */
   throttle?: { requestsPerSecond?: number; burst?: number }
 }

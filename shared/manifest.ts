@@ -44,3 +44,8 @@ export const needsRecord = (
   { effect, businessKey }: Pick<ToolSpec, 'effect' | 'businessKey'>,
   requestKey: string | undefined,
 ): boolean => effect === 'write' || (effect === 'idempotent' && (businessKey ?? requestKey) !== undefined)
+
+export const DATABASE_SECRET = 'DATABASE_URL'
+
+/** Where in a bundle the tool's `files` are. */
+export const FILES_FOLDER = 'files'

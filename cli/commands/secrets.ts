@@ -3,6 +3,7 @@ import { Writable } from 'node:stream'
 import { text } from 'node:stream/consumers'
 import { loadProject } from '../../infra/compiler/project.ts'
 import { settableSecrets } from '../../infra/needs.ts'
+import { DATABASE_SECRET } from '../../shared/manifest.ts'
 import { didYouMean } from '../../shared/schema/suggest.ts'
 import { CommandError } from '../command-error.ts'
 import { readSecret, writeSecret } from '../local/dotenv.ts'
@@ -16,7 +17,11 @@ export async function list(options: { json?: boolean }): Promise<void> {
     tools: manifest.tools.filter((tool) => tool.secrets.includes(name)).map((tool) => tool.name),
   }))
   if (options.json) return printJson(secrets)
-  const rows = secrets.map(({ name, set, tools }) => [name, set ? 'set' : 'not set', tools.join(', ') || '(router)'])
+  const rows = secrets.map(({ name, set, tools }) => [
+    name,
+    set ? 'set' : name === DATABASE_SECRET ? 'not set: PGlite' : 'not set',
+    tools.join(', ') || '(router)',
+  ])
   console.log(table(rows) || 'No tool declares a secret.')
 }
 

@@ -14,7 +14,7 @@ export interface Role {
 export interface Account {
   /** Each function has an access key id of its own, which is random. */
   roleOf(accessKeyId: string): Role | undefined
-  secret(name: string): string | undefined
+  secret(name: string): Promise<string | undefined>
   pool(functionName: string): Pool | undefined
 }
 
@@ -37,7 +37,7 @@ export function startAws(account: Account): Promise<Service> {
     if (c.req.header('x-amz-target') !== 'secretsmanager.GetSecretValue' || !roleOf(c)?.secrets.includes(SecretId)) {
       return refuse(c, 400, 'AccessDeniedException', 'This function may only read the secrets that it declares')
     }
-    const SecretString = account.secret(SecretId)
+    const SecretString = await account.secret(SecretId)
     if (SecretString === undefined) return refuse(c, 400, 'ResourceNotFoundException', 'The secret has no value')
     return c.json({ Name: SecretId, SecretString })
   })

@@ -8,7 +8,7 @@ import { digest } from '../../shared/json/digest.ts'
 import { toPlain } from '../../shared/json/plain.ts'
 import type { Role } from './aws.ts'
 import { Pool } from './pool.ts'
-import { Reaper } from './reaper.ts'
+import type { Reaper } from './reaper.ts'
 
 /** A function as the stack would deploy it. */
 export interface LocalFunction {
@@ -34,14 +34,15 @@ interface Deployed {
 export class Functions {
   readonly #folder: string
   readonly #onLog: (label: string, line: string) => void
-  readonly #reaper = new Reaper()
+  readonly #reaper: Reaper
   readonly #roles = new Map<string, Role>()
   /** The draining ones too. */
   readonly #pools = new Set<Pool>()
   #deployed = new Map<string, Deployed>()
 
-  constructor(folder: string, onLog: (label: string, line: string) => void) {
+  constructor(folder: string, reaper: Reaper, onLog: (label: string, line: string) => void) {
     this.#folder = folder
+    this.#reaper = reaper
     this.#onLog = onLog
   }
 
@@ -72,7 +73,6 @@ export class Functions {
 
   async stop(): Promise<void> {
     await Promise.all([...this.#pools].map((pool) => pool.stop()))
-    await this.#reaper.stop()
   }
 
   async #create({ name, label, bundle, role, environment, timeoutSeconds, concurrency }: LocalFunction): Promise<Pool> {

@@ -1,7 +1,7 @@
 import { type ChildProcess, fork } from 'node:child_process'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
-import type { Reply, Request } from './bootstrap.ts'
+import type { Offspring, Reply, Request } from './bootstrap.ts'
 import { killGroup, type Reaper } from './reaper.ts'
 
 /** Lambda gives a function 10 s to load. A laptop that is starting many at once may need longer. */
@@ -28,6 +28,7 @@ export class Instance {
   readonly #loaded: Promise<Reply>
   readonly exited: Promise<Result>
   #isAlive = true
+  #settle: (reply: Reply) => void = () => {}
 
   constructor(settings: FunctionSettings, reaper: Reaper, onLog: (line: string) => void) {
     this.#timeoutMs = settings.timeoutSeconds * 1000
@@ -39,13 +40,27 @@ export class Instance {
       detached: true,
     })
     reaper.watch(this.#process)
+    const offspring = new Set<number>()
+    const track = ({ pid, isAlive }: Offspring): void => {
+      reaper.track(pid, isAlive)
+      offspring[isAlive ? 'add' : 'delete'](pid)
+    }
+    this.#process.on('message', (message: Reply | Offspring) =>
+      'pid' in message ? track(message) : this.#settle(message),
+    )
     for (const input of [this.#process.stdout, this.#process.stderr])
       if (input) createInterface({ input }).on('line', onLog)
 
     this.exited = new Promise((resolve) => {
       const end = (cause: unknown): void => {
         this.kill()
-        resolve(failure(`Runtime exited: ${cause}`))
+        for (const pid of offspring) {
+          killGroup(pid)
+          track({ pid, isAlive: false })
+        }
+        const result = failure(`Runtime exited: ${cause}`)
+        this.#settle(result)
+        resolve(result)
       }
       this.#process.on('error', end).once('exit', (code, signal) => end(signal ?? code))
     })
@@ -72,13 +87,10 @@ export class Instance {
   #nextReply(withinMs: number): Promise<Reply> {
     return new Promise((resolve) => {
       const timer = setTimeout(() => this.kill(), withinMs)
-      const settle = (reply: Reply): void => {
+      this.#settle = (reply) => {
         clearTimeout(timer)
-        this.#process.off('message', settle).off('exit', died).off('error', died)
         resolve(reply)
       }
-      const died = (): void => void this.exited.then(settle)
-      this.#process.once('message', settle).once('exit', died).once('error', died)
     })
   }
 }

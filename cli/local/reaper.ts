@@ -24,10 +24,15 @@ export class Reaper {
     this.#process.stdin.on('error', () => {})
   }
 
+  track(pid: number, isAlive: boolean): void {
+    this.#process.stdin.write(`${isAlive ? '+' : '-'}${pid}\n`)
+  }
+
   watch(child: ChildProcess): void {
-    if (child.pid === undefined) return
-    this.#process.stdin.write(`+${child.pid}\n`)
-    child.once('exit', () => this.#process.stdin.write(`-${child.pid}\n`))
+    const { pid } = child
+    if (pid === undefined) return
+    this.track(pid, true)
+    child.once('exit', () => this.track(pid, false))
   }
 
   stop(): Promise<void> {

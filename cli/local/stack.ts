@@ -3,15 +3,17 @@ import { mkdir, rm } from 'node:fs/promises'
 import { type Build, bundleProject } from '../../infra/compiler/bundle.ts'
 import { loadProject } from '../../infra/compiler/project.ts'
 import { statePath } from '../../infra/compiler/state.ts'
-import { callerKeySecret, type Manifest } from '../../shared/manifest.ts'
+import { callerKeySecret, DATABASE_SECRET, type Manifest } from '../../shared/manifest.ts'
 import { announce } from './address.ts'
 import { startAws } from './aws.ts'
+import { DATABASE, LocalDatabase } from './database.ts'
 import { readSecret } from './dotenv.ts'
 import { Functions } from './functions.ts'
 import { startGateway } from './gateway.ts'
 import { keysFor } from './keys.ts'
 import { planFunctions, ROUTER, type Surroundings } from './plan.ts'
 import type { Pool } from './pool.ts'
+import { Reaper } from './reaper.ts'
 import { startTables } from './tables.ts'
 
 export interface StackOptions {
@@ -76,16 +78,23 @@ export class LocalStack {
     await rm(folder, { recursive: true, force: true })
     await mkdir(folder)
 
-    const functions = this.#keep(new Functions(folder, onLog))
+    const reaper = this.#keep(new Reaper())
+    const functions = this.#keep(new Functions(folder, reaper, onLog))
     this.#functions = functions
     const secret = (name: string): string | undefined =>
       Object.entries(this.keys).find(([caller]) => callerKeySecret(caller) === name)?.[1] ?? readSecret(root, name)
+    const database = this.#keep(new LocalDatabase(root, reaper, (line) => onLog(DATABASE, line)))
     const aws = this.#keep(
-      await startAws({ secret, roleOf: (id) => functions.roleOf(id), pool: (name) => functions.pool(name) }),
+      await startAws({
+        secret: async (name) => secret(name) ?? (name === DATABASE_SECRET ? database.url() : undefined),
+        roleOf: (id) => functions.roleOf(id),
+        pool: (name) => functions.pool(name),
+      }),
     )
     const around: Surroundings = { awsUrl: aws.url, tablesUrl: (await link?.(tables.url)) ?? tables.url, secret }
 
-    this.#deploy = (build) => {
+    this.#deploy = async (build) => {
+      if (secret(DATABASE_SECRET) === undefined) await database.prepareFor(build.project)
       this.keys = keysFor(root, Object.keys(build.project.manifest.callers))
       this.#build = build
       return functions.deploy(planFunctions(build, around))

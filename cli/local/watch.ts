@@ -2,7 +2,7 @@ import { relative, sep } from 'node:path'
 import { watch } from 'chokidar'
 
 const IGNORED = /^(node_modules|cdk\.out|\.(?!env$).*)$/
-const RELEVANT = /\.([cm]?[jt]sx?|json)$|(^|[\\/])\.env$|^functions[\\/]/
+const RELEVANT = /\.([cm]?[jt]sx?|json|sql)$|(^|[\\/])\.env$|^functions[\\/]/
 /** An editor's save is often several events. */
 const QUIET_MS = 30
 

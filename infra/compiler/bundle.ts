@@ -1,7 +1,9 @@
 import { createHash } from 'node:crypto'
+import { readFileSync } from 'node:fs'
 import { mkdir, rm, writeFile } from 'node:fs/promises'
 import { dirname, join, relative, sep } from 'node:path'
 import type { BuildOptions } from 'esbuild'
+import { FILES_FOLDER, type ToolSpec } from '../../shared/manifest.ts'
 import { routerEntry, toolEntry } from './entries.ts'
 import { bundleSources } from './esbuild.ts'
 import type { Project } from './project.ts'
@@ -13,6 +15,8 @@ export interface Bundle {
   readonly bytes: number
   readonly hash: string
 }
+
+type File = readonly [name: string, contents: Uint8Array]
 
 export interface Build {
   readonly project: Project
@@ -31,8 +35,10 @@ export async function bundleProject(project: Project): Promise<Build> {
   ])
   return {
     project,
-    router: routers('router'),
-    tools: new Map(manifest.tools.map(({ name, functionName }) => [name, tools(functionName)])),
+    router: bundleOf(routers('router')),
+    tools: new Map(
+      manifest.tools.map((tool) => [tool.name, bundleOf([...tools(tool.functionName), ...filesOf(root, tool)])]),
+    ),
   }
 }
 
@@ -40,29 +46,34 @@ async function bundle(
   root: string,
   entries: Record<string, string>,
   options?: BuildOptions,
-): Promise<(name: string) => Bundle> {
+): Promise<(name: string) => File[]> {
   const folders = new Map<string, Map<string, Uint8Array>>()
   for (const { path, contents } of await bundleSources(root, entries, { minify: true, ...options })) {
     const [folder = '', ...rest] = relative(root, path).split(sep)
     folders.set(folder, (folders.get(folder) ?? new Map()).set(rest.join('/'), contents))
   }
-  return (name) => bundleOf(folders.get(name) ?? new Map())
+  return (name) => [...(folders.get(name) ?? [])]
 }
 
-function bundleOf(files: ReadonlyMap<string, Uint8Array>): Bundle {
+const filesOf = (root: string, { file, files = [] }: ToolSpec): File[] =>
+  files.map((name) => [`${FILES_FOLDER}/${name}`, readFileSync(join(root, dirname(file), name))])
+
+function bundleOf(files: readonly File[]): Bundle {
   const hash = createHash('sha256')
   let bytes = 0
   for (const [name, contents] of files) {
     hash.update(`${name}\0${contents.length}\0`).update(contents)
     if (!name.endsWith('.map')) bytes += contents.length
   }
-  return { files, bytes, hash: hash.digest('hex') }
+  return { files: new Map(files), bytes, hash: hash.digest('hex') }
 }
 
 export async function writeBundle({ files }: Bundle, folder: string): Promise<void> {
   for (const [name, contents] of files) {
     await mkdir(dirname(join(folder, name)), { recursive: true })
-    await writeFile(join(folder, name), contents)
+    // By its first bytes rather than its mode, which a checkout on Windows loses.
+    const isProgram = /^(#!|.ELF)/.test(Buffer.from(contents.subarray(0, 4)).toString('latin1'))
+    await writeFile(join(folder, name), contents, { mode: isProgram ? 0o755 : 0o644 })
   }
 }
 

@@ -45,6 +45,23 @@ const stageConfig = z.strictObject({
     })
     .default({}),
   tools: z.record(toolName, overrides).default({}),
+  search: z
+    .strictObject({
+      provider: z.enum(['searxng', 'tavily', 'brave']),
+      url: z
+        .string()
+        .regex(/^(https?:\/\/.|\{\{env:)/, 'expected a URL')
+        .optional(),
+      apiKey: z.string().optional(),
+      maxResults: z.int().min(1).max(20).default(10),
+    })
+    .refine(({ provider, url }) => provider !== 'searxng' || url, 'SearXNG needs the url of your instance')
+    .refine(
+      ({ apiKey }) => !apiKey || /^\{\{env:\w+\}\}$/.test(apiKey),
+      'write apiKey as {{env:NAME}}, never the key itself',
+    )
+    .optional(),
+  database: z.strictObject({ migrations: z.string().min(1).optional() }).optional(),
   throttle: z
     .strictObject({ requestsPerSecond: z.number().positive().default(100), burst: z.int().positive().default(200) })
     .prefault({}),

@@ -1,11 +1,20 @@
-import { readFile } from 'node:fs/promises'
 import { type BuildFailure, type BuildOptions, build, type Message, type OutputFile, type Plugin } from 'esbuild'
 import { own } from '../../shared/json/json.ts'
+import { lean } from './lean.ts'
 import { DIST, sharedModule } from './package.ts'
 import { BuildError } from './problems.ts'
+import { sourceRewrites } from './sources.ts'
 
 /** What a tool's source may import from pertool. It always gets the copy that builds it. */
-const ENTRIES: Record<string, string> = { pertool: 'index' }
+const ENTRIES: Record<string, string> = {
+  pertool: 'index',
+  'pertool/aime': 'formats/aime/index',
+  'pertool/aweeclaw': 'formats/aweeclaw/index',
+  '@aweeclaw/scenario-sdk': 'formats/aweeclaw/index',
+}
+
+/** Imports that only work inside the AIME Chat application. */
+const HOST_IMPORT = /^(@\/|@shared\/|@main\/|electron$)|(^|\/)(providers|app|main|db|mastra|utils|types)(\/|$)/
 
 /** CommonJS packages in an ES module need these. The aliases keep clear of any name in the bundle. */
 const BANNER = [
@@ -37,7 +46,7 @@ export async function bundleSources(
       sourcemap: 'external',
       sourcesContent: false,
       logLevel: 'silent',
-      plugins: [generated(root, sources), ownPackages, lean],
+      plugins: [generated(root, sources), ownPackages, lean, sourceRewrites],
       ...options,
     })
     return outputFiles
@@ -47,10 +56,15 @@ export async function bundleSources(
   }
 }
 
-const describe = ({ location, text }: Message): string =>
-  location && !location.file.startsWith('generated:')
-    ? `${location.file}:${location.line}:${location.column + 1}: ${text}`
-    : text
+function describe({ location, text }: Message): string {
+  if (!location || location.file.startsWith('generated:')) return text
+  const [, missing] = /^Could not resolve "(.*)"/.exec(text) ?? []
+  const advice =
+    missing && (HOST_IMPORT.test(missing) || /Manager\b/.test(location.lineText))
+      ? ". If that is part of the application that the tool came from, such as AIME Chat's providersManager, it does not exist on Lambda: call the service directly, with its key in the tool's config as {{env:NAME}}."
+      : ''
+  return `${location.file}:${location.line}:${location.column + 1}: ${text}${advice}`
+}
 
 const generated = (root: string, sources: Readonly<Record<string, string>>): Plugin => ({
   name: 'generated',
@@ -66,49 +80,29 @@ const generated = (root: string, sources: Readonly<Record<string, string>>): Plu
   },
 })
 
-/** pertool itself, and its copy of zod for a project that has none of its own. */
+/** pertool itself. And, where a project has none of its own, AIME Chat's base classes and zod. */
 const ownPackages: Plugin = {
   name: 'own packages',
   setup(bundler) {
-    bundler.onResolve({ filter: /^pertool(\/|$)/ }, ({ path }) => {
+    bundler.onResolve({ filter: /^pertool(\/|$)|^@aweeclaw\/scenario-sdk$/ }, ({ path }) => {
       const module = own(ENTRIES, path)
       return module ? { path: sharedModule(module) } : { errors: [{ text: `A tool cannot import ${path}` }] }
     })
+    bundler.onResolve(
+      { filter: /^(\.|@\/).*\/base-tool(kit)?(\.[jt]s)?$/ },
+      async ({ path, kind, resolveDir, pluginData }) => {
+        if (pluginData === ownPackages || resolveDir.startsWith(DIST)) return undefined
+        const theirs = await bundler.resolve(path, { kind, resolveDir, pluginData: ownPackages })
+        const module = path.includes('base-toolkit') ? 'base-toolkit' : 'base-tool'
+        return theirs.errors.length === 0 ? theirs : { path: sharedModule(`formats/aime/${module}`) }
+      },
+    )
     bundler.onResolve({ filter: /^zod(\/|$)/ }, async ({ path, kind, resolveDir, pluginData }) => {
       if (pluginData === ownPackages) return undefined
       const theirs = await bundler.resolve(path, { kind, resolveDir, pluginData: ownPackages })
       return theirs.errors.length === 0
         ? theirs
         : bundler.resolve(path, { kind, resolveDir: DIST, pluginData: ownPackages })
-    })
-  },
-}
-
-/** Three changes that take most of the weight, and of the cold start, out of a bundle. None alters what it does. */
-const lean: Plugin = {
-  name: 'lean',
-  setup(bundler) {
-    bundler.onResolve({ filter: /^@aws-sdk\/credential-provider-node$/ }, ({ importer }) =>
-      /@aws-sdk[\\/]client-/.test(importer) ? { path: sharedModule('aws/credentials') } : undefined,
-    )
-
-    // Importing node:http as an ES module evaluates all of its exports, one of which loads Node's own undici.
-    bundler.onResolve({ filter: /^(node:)?http$/ }, ({ kind }) =>
-      kind === 'require-call' ? undefined : { path: 'node:http', namespace: 'required' },
-    )
-    bundler.onLoad({ filter: /./, namespace: 'required' }, () => ({
-      contents: "module.exports = require('node:http')",
-    }))
-
-    // `z` as an object holds all of zod with every locale, 450 KB. As a namespace it holds what is used, 85 KB.
-    bundler.onLoad({ filter: /\.m?[jt]s$/, namespace: 'file' }, async ({ path }) => {
-      if (path.startsWith(DIST) || /[\\/]node_modules[\\/]/.test(path)) return undefined
-      const source = await readFile(path, 'utf8')
-      const contents = source.replace(
-        /(?<=^[ \t]*)import (?:z|\{ *z *\}) from (['"]zod(?:\/v[34])?['"])/m,
-        'import * as z from $1',
-      )
-      return contents === source ? undefined : { contents, loader: 'default' }
     })
   },
 }

@@ -1,5 +1,8 @@
+import type { Declaration } from '../../shared/executors/executor.ts'
+import type { Path } from '../../shared/json/json.ts'
 import type { JsonSchema } from '../../shared/schema/position.ts'
 import type { SchemaField } from '../../shared/tool/tool.ts'
+import { sharedModule } from './package.ts'
 import type { Origin } from './problems.ts'
 
 /** Code for a bundle's entry. */
@@ -8,13 +11,26 @@ export interface Code {
   readonly expression: string
 }
 
+export interface FoundSchema {
+  readonly json: JsonSchema
+  readonly isZod: boolean
+  /** Where it is within the tool, if not under the name that `defineTool` has for it. */
+  readonly place?: Path
+}
+
 /** A tool as its file has it, in any format: not yet checked, and without the config's overrides. */
 export interface Found extends Origin {
   /** Its fields that are data, under the names that `defineTool` has for them. */
   readonly data: Readonly<Record<string, unknown>>
   /** The names of its fields that are functions. */
   readonly functions: readonly string[]
-  readonly schemas: Partial<Record<SchemaField, { readonly json: JsonSchema; readonly isZod: boolean }>>
+  readonly schemas: Partial<Record<SchemaField, FoundSchema>>
+  /** What its executor says of it, if its `execute` is one. */
+  readonly declares?: Declaration
+  /** It is a contract, whose `execute` has to come from the module beside it. */
+  readonly needsHandler?: boolean
+  /** Its toolkit, whose overrides it shares. */
+  readonly group?: string
   /** Gives its `ToolDefinition`. */
   readonly code: Code
 }
@@ -22,5 +38,19 @@ export interface Found extends Origin {
 export const importOf = (name: string, module: string, as: string = name): string =>
   `import { ${JSON.stringify(name)} as ${as} } from ${JSON.stringify(module)}`
 
-/** Data as an expression. Parsing is quicker than a literal, and keeps a key named `__proto__` a key. */
-export const literal = (value: unknown): string => `JSON.parse(${JSON.stringify(JSON.stringify(value))})`
+/** Data as code. Parsing is quicker than a literal, and keeps a key named `__proto__` a key. */
+export const valueCode = (value: unknown): Code => ({
+  imports: [],
+  expression: `JSON.parse(${JSON.stringify(JSON.stringify(value))})`,
+})
+
+/** An export of a module of `shared/`. */
+export const sharedCode = (name: string, module: string): Code => ({
+  imports: [importOf(name, sharedModule(module))],
+  expression: name,
+})
+
+export const call = (callee: Code, ...args: Code[]): Code => ({
+  imports: [callee, ...args].flatMap(({ imports }) => imports),
+  expression: `${callee.expression}(${args.map(({ expression }) => expression).join(', ')})`,
+})

@@ -39,3 +39,17 @@ export function someSchema(schema: JsonSchema, test: (schema: JsonSchema) => boo
   })
   return found
 }
+
+/** Puts right two slips that real schemas are full of: `required: true` inside a property, and `default: null`. */
+export const tidy = (schema: JsonSchema): JsonSchema =>
+  mapSchema(schema, (each) => {
+    const marked = Object.entries(isObject(each.properties) ? each.properties : {})
+      .filter(([, property]) => isObject(property) && property.required === true)
+      .map(([name]) => name)
+    const kept = without(each, [
+      ...(typeof each.required === 'boolean' ? ['required'] : []),
+      ...(each.default === null ? ['default'] : []),
+    ])
+    const listed = Array.isArray(kept.required) ? kept.required : []
+    return marked.length > 0 ? { ...kept, required: [...new Set([...listed, ...marked])] } : kept
+  })

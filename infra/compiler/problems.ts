@@ -40,8 +40,18 @@ export function collect<Item, Result>(items: readonly Item[], map: (item: Item, 
       return []
     }
   })
-  if (problems.length > 0) throw new BuildError(problems)
+  if (problems.length > 0) throw new BuildError([...new Set(problems)])
   return results
+}
+
+export async function collectAsync<Item, Result>(
+  items: readonly Item[],
+  map: (item: Item, index: number) => Promise<Result>,
+): Promise<Result[]> {
+  return collect(await Promise.allSettled(items.map(map)), (settled) => {
+    if (settled.status === 'rejected') throw settled.reason
+    return settled.value
+  })
 }
 
 export function parseOrThrow<S extends z.ZodType>(schema: S, value: unknown, origin: Origin): z.output<S> {

@@ -1,16 +1,17 @@
 import { realpathSync } from 'node:fs'
-import { own } from '../../shared/json/json.ts'
 import type { Manifest } from '../../shared/manifest.ts'
 import { didYouMean } from '../../shared/schema/suggest.ts'
 import { loadConfig, type ProjectConfig } from './config.ts'
+import { discover, readJsonTools } from './discover.ts'
 import { evaluate } from './evaluate.ts'
 import { findToolFiles } from './files.ts'
 import type { Found } from './found.ts'
 import { BuildError, CONFIG, collect, problemAt } from './problems.ts'
-import { type CheckedTool, checkTool } from './tool.ts'
+import { type CheckedTool, checkTool, overridesFor } from './tool.ts'
 
 export interface Project {
   readonly root: string
+  readonly config: ProjectConfig
   readonly manifest: Manifest
   /** The enabled tools, by name. */
   readonly tools: readonly CheckedTool[]
@@ -21,26 +22,34 @@ export async function loadProject(folder: string, stage?: string): Promise<Proje
   const root = realpathSync(folder)
   const files = findToolFiles(root)
   const config = await loadConfig(root, stage)
-  const found = await evaluate(root, files, 'tools', config.tools)
-  const tools = checkAll(found, config.tools)
-  checkReferences(config, found.map(nameOf))
+  const found = await discover(root, files, config)
+  const tools = checkAll(root, found, config)
+  checkReferences(config, found)
 
   const { name, callers, platforms, throttle } = config
-  return { root, tools, manifest: { name, callers, platforms, throttle, tools: tools.map(({ spec }) => spec) } }
+  const manifest = { name, callers, platforms, throttle, tools: tools.map(({ spec }) => spec) }
+  return { root, config, tools, manifest }
 }
 
-/** The tools of one file, which need not be part of a project. */
-export async function loadFile(root: string, file: string): Promise<CheckedTool[]> {
-  return checkAll(await evaluate(realpathSync(root), [file], 'tools', undefined), {})
+/** The tools of one file, which need not be part of a project, nor have handlers. */
+export async function loadFile(folder: string, file: string): Promise<CheckedTool[]> {
+  const root = realpathSync(folder)
+  const found = /\.[cm]?[jt]sx?$/.test(file)
+    ? (await evaluate(root, [file], 'tools', undefined)).tools
+    : await readJsonTools(root, file, file)
+  if (found) return checkAll(root, found)
+  throw new BuildError([
+    `${file}: has no tools. Expected AweeClaw's customTools, or contracts with a name and an inputSchema.`,
+  ])
 }
 
 const nameOf = ({ data }: Found): string => String(data.name)
 
-function checkAll(found: readonly Found[], overrides: ProjectConfig['tools']): CheckedTool[] {
-  const enabled = found.filter((tool) => own(overrides, nameOf(tool))?.enabled !== false)
+function checkAll(root: string, found: readonly Found[], config?: ProjectConfig): CheckedTool[] {
+  const enabled = found.filter((tool) => overridesFor(tool, config).enabled !== false)
   const firsts = new Map<string, Found>()
   const tools = collect(enabled.toSorted(byFile), (tool) => {
-    const checked = checkTool(tool, own(overrides, nameOf(tool)))
+    const checked = checkTool(root, tool, config)
     // Folders, and the ids of stacks' resources, don't tell cases apart everywhere.
     const first = firsts.get(nameOf(tool).toLowerCase())
     firsts.set(nameOf(tool).toLowerCase(), first ?? tool)
@@ -55,9 +64,13 @@ function checkAll(found: readonly Found[], overrides: ProjectConfig['tools']): C
 const byFile = (a: Found, b: Found): number => Number(a.file > b.file) - Number(a.file < b.file)
 
 /** A misspelt name would silently leave a tool without its scopes, or a caller without its tool. */
-function checkReferences({ tools, callers }: ProjectConfig, names: readonly string[]): void {
+function checkReferences({ tools, callers }: ProjectConfig, found: readonly Found[]): void {
+  const names = found.map(nameOf)
+  const isToolkit = (name: string): boolean => found.some(({ group }) => group === name)
   const strangers = [
-    ...Object.keys(tools).map((name) => ({ name, path: ['tools', name] })),
+    ...Object.keys(tools)
+      .filter((name) => !isToolkit(name))
+      .map((name) => ({ name, path: ['tools', name] })),
     ...Object.entries(callers).flatMap(([caller, { tools: allowed }]) =>
       allowed.map((name, index) => ({ name, path: ['callers', caller, 'tools', index] })),
     ),

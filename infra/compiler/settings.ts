@@ -27,6 +27,7 @@ export const settings = z
         conditions: z.record(z.string(), z.record(z.string(), z.union([z.string(), strings]))).optional(),
       }),
     ),
+    files: strings,
     timeoutSeconds: z.int().min(1).max(MAX_SYNCHRONOUS_SECONDS),
     memoryMb: z.int().min(128).max(10_240),
     concurrency: z.int().min(0),

@@ -1,14 +1,19 @@
 import * as z from 'zod'
+import type { ToolOverrides } from '../../shared/config.ts'
 import { digest } from '../../shared/json/digest.ts'
-import { formatPath, type JsonObject } from '../../shared/json/json.ts'
+import { formatPath, type JsonObject, own } from '../../shared/json/json.ts'
+import { toPlain } from '../../shared/json/plain.ts'
 import type { ToolSpec } from '../../shared/manifest.ts'
 import { type JsonSchema, Position } from '../../shared/schema/position.ts'
-import { didYouMean } from '../../shared/schema/suggest.ts'
+import type { ToolSettings } from '../../shared/tool/definition.ts'
 import { namesIn, secretsIn } from '../../shared/tool/template.ts'
 import { SCHEMA_FIELDS, type SchemaField } from '../../shared/tool/tool.ts'
 import { type Precompiled, precompile } from './ajv.ts'
 import type { ProjectConfig } from './config.ts'
-import type { Code, Found } from './found.ts'
+import { checkPlaceholder, searchConfig, secretsOf } from './declarations.ts'
+import { shippedWith } from './files.ts'
+import type { Code, Found, FoundSchema } from './found.ts'
+import { tidy } from './json-schema.ts'
 import { CONFIG, type Origin, parseOrThrow, problem } from './problems.ts'
 import { settings, toolName } from './settings.ts'
 
@@ -33,31 +38,35 @@ const definition = settings.extend({
   idempotencyKey: z.union([z.string(), func], 'expected a template or a function').optional(),
 })
 
-export function checkTool(found: Found, overrides: ProjectConfig['tools'][string] = {}): CheckedTool {
+/** There is no config for a file that is listed by itself. */
+export function checkTool(root: string, found: Found, config?: ProjectConfig): CheckedTool {
   const standIns = Object.fromEntries(found.functions.map((name) => [name, () => {}]))
-  const { execute, authorize, toModelOutput, ...own } = parseOrThrow(definition, { ...found.data, ...standIns }, found)
-  const { enabled, inputSchema, outputSchema, ...overridden } = overrides
-  const { idempotencyKey, ...fields } = { ...own, ...JSON.parse(JSON.stringify(overridden)) } as typeof own &
-    typeof overridden
-  const inConfig: Origin = { ...CONFIG, place: ['tools', own.name] }
-  const originOf = (field: string): Origin => (field in overrides ? inConfig : found)
+  const written = parseOrThrow(definition, { ...found.data, ...standIns }, found)
+  const { inputSchema, outputSchema, ...overrides } = overridesFor(found, config)
+  const inConfig: Origin = { ...CONFIG, place: ['tools', written.name] }
+  const originOf = (field: string): Origin => (field in overridesFor(found, config) ? inConfig : found)
 
-  const schemas: CheckedTool['schemas'] = {}
-  for (const field of SCHEMA_FIELDS) {
-    const replaced = { inputSchema, outputSchema, configSchema: undefined }[field]
-    const { json, isZod } = replaced ? { json: replaced, isZod: false } : (found.schemas[field] ?? {})
-    const schema = json ?? (field === 'inputSchema' ? NO_ARGUMENTS : undefined)
-    const { file, place } = originOf(field)
-    if (schema)
-      schemas[field] = {
-        json: schema,
-        precompiled: isZod ? undefined : precompile(schema, { file, place: [...place, field] }),
-      }
-  }
+  // Through JSON, which leaves out the functions and whatever is undefined.
+  const {
+    idempotencyKey: template,
+    enabled: _,
+    ...fields
+  } = { ...(toPlain(written) as object), ...(toPlain(overrides) as object) } as ToolSettings & ToolOverrides
+  const { declares } = found
+  const schemas = checkSchemas(found, { inputSchema, outputSchema }, inConfig)
+  const toolConfig = declares?.needsSearch ? { ...searchConfig(config?.search), ...fields.config } : fields.config
+  const secrets = [
+    written.secrets ?? [],
+    overrides.secrets ?? [],
+    secretsOf(declares),
+    secretsIn(toolConfig ?? {}).map(({ name }) => name),
+  ]
+  const files = shippedWith(root, found, fields.files)
 
   const spec: ToolSpec = {
+    name: written.name,
     description: '',
-    effect: 'write',
+    effect: declares?.effect ?? 'write',
     tags: [],
     hidden: false,
     scopes: [],
@@ -67,22 +76,48 @@ export function checkTool(found: Found, overrides: ProjectConfig['tools'][string
     file: found.file,
     inputSchema: schemas.inputSchema?.json ?? NO_ARGUMENTS,
     outputSchema: schemas.outputSchema?.json,
-    businessKey: typeof idempotencyKey === 'function' || idempotencyKey,
-    secrets: [
-      ...new Set([...(fields.secrets ?? []), ...secretsIn(fields.config ?? {}).map(({ name }) => name)]),
-    ].sort(),
-    functionName: functionNameOf(own.name),
+    businessKey: template ?? (found.functions.includes('idempotencyKey') || undefined),
+    config: toolConfig,
+    secrets: [...new Set(secrets.flat())].sort(),
+    files: files.length > 0 ? files : undefined,
+    functionName: functionNameOf(written.name),
   }
 
   const input = new Position(spec.inputSchema)
   if (!input.types.includes('object'))
     throw problem(originOf('inputSchema'), ['inputSchema'], 'must describe an object')
+  for (const { kind, name, path } of declares?.placeholders ?? [])
+    if (kind === 'argument') checkPlaceholder(name, input, found, path)
   checkBusinessKey(spec, input, originOf('idempotencyKey'))
   checkConfig(spec.config ?? {}, schemas.configSchema?.precompiled, inConfig)
   if ((spec.provisioned ?? 0) > (spec.concurrency ?? Infinity)) {
     throw problem(originOf('provisioned'), ['provisioned'], `must not be more than concurrency (${spec.concurrency})`)
   }
   return { spec, code: found.code, schemas }
+}
+
+/** A tool's own entry in the config, over its toolkit's. */
+export const overridesFor = ({ data, group = '' }: Found, config?: ProjectConfig): ProjectConfig['tools'][string] => ({
+  ...own(config?.tools, group),
+  ...own(config?.tools, String(data.name)),
+})
+
+function checkSchemas(
+  found: Found,
+  replaced: Partial<Record<SchemaField, JsonSchema>>,
+  inConfig: Origin,
+): CheckedTool['schemas'] {
+  const schemas: CheckedTool['schemas'] = {}
+  for (const field of SCHEMA_FIELDS) {
+    const json = replaced[field] ?? (field === 'inputSchema' && !found.schemas[field] ? NO_ARGUMENTS : undefined)
+    const schema: FoundSchema | undefined = json ? { json, isZod: false } : found.schemas[field]
+    if (!schema) continue
+    const { file, place } = replaced[field] ? inConfig : found
+    const origin = { file, place: [...place, ...(schema.place ?? [field])] }
+    const tidied = schema.isZod ? schema.json : tidy(schema.json)
+    schemas[field] = { json: tidied, precompiled: schema.isZod ? undefined : precompile(tidied, origin) }
+  }
+  return schemas
 }
 
 function checkBusinessKey({ businessKey, effect }: ToolSpec, input: Position, origin: Origin): void {
@@ -98,12 +133,7 @@ function checkBusinessKey({ businessKey, effect }: ToolSpec, input: Position, or
       `is ${JSON.stringify(businessKey)} for every call. Put an argument's name in braces, as in '{order_id}'.`,
     )
   }
-  const stranger = used.find((name) => !input.names.includes(name) && !input.names.includes(name.split('.')[0] ?? ''))
-  if (stranger) {
-    throw fail(
-      `uses {${stranger}}, which is not a parameter.${didYouMean(stranger, input.names, (name) => `{${name}}`)}`,
-    )
-  }
+  for (const name of used) checkPlaceholder(name, input, origin, ['idempotencyKey'])
 }
 
 function checkConfig(config: JsonObject, schema: Precompiled | undefined, origin: Origin): void {

@@ -1,8 +1,8 @@
 import { pathToFileURL } from 'node:url'
 import { parentPort } from 'node:worker_threads'
 import { mapStack } from '../../shared/log/stack.ts'
-import type { Found } from './found.ts'
-import type { Overrides } from './inspect.ts'
+import type { ProjectConfig } from './config.ts'
+import type { Inspection } from './inspect.ts'
 import { BuildError, problem } from './problems.ts'
 
 export type Modules = readonly { readonly file: string; readonly exports: Readonly<Record<string, unknown>> }[]
@@ -17,8 +17,8 @@ const TASKS = {
       throw problem(origin, [], 'must be plain data, without functions or schemas made with zod')
     }
   },
-  async tools(modules: Modules, overrides: Overrides | undefined): Promise<Found[]> {
-    return (await import('./inspect.ts')).inspect(modules, overrides)
+  async tools(modules: Modules, config: ProjectConfig | undefined): Promise<Inspection> {
+    return (await import('./inspect.ts')).inspect(modules, config)
   },
 }
 

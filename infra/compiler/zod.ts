@@ -1,3 +1,4 @@
+import { createRequire } from 'node:module'
 import * as z from 'zod'
 import type { Path } from '../../shared/json/json.ts'
 import { toPlain } from '../../shared/json/plain.ts'
@@ -20,7 +21,8 @@ const NEVER_IN_JSON = ['date', 'bigint', 'set', 'map', 'symbol', 'function', 'na
 export function zodToJsonSchema(schema: ZodSchema, field: SchemaField, origin: Origin): JsonSchema {
   const isOutput = field === 'outputSchema'
   try {
-    const { $schema: _, ...json } = z.toJSONSchema(schema as z.ZodType, {
+    if (!('_zod' in schema)) return fromZod3(schema, isOutput)
+    const { $schema: _, ...json } = z.toJSONSchema(schema as unknown as z.ZodType, {
       io: isOutput ? 'output' : 'input',
       unrepresentable({ zodSchema, path }) {
         const { def } = zodSchema._zod
@@ -41,4 +43,22 @@ export function zodToJsonSchema(schema: ZodSchema, field: SchemaField, origin: O
     if (error instanceof BuildError) throw error
     throw problem(origin, [field], `cannot be written as JSON Schema: ${(error as Error).message}`)
   }
+}
+
+/** zod 3 cannot describe itself. The library that can is loaded only for a project that needs it. */
+function fromZod3(schema: ZodSchema, isOutput: boolean): JsonSchema {
+  const library: typeof import('zod-to-json-schema') = createRequire(import.meta.url)('zod-to-json-schema')
+  const { $schema: _, ...json } = library.zodToJsonSchema(schema as never, {
+    pipeStrategy: isOutput ? 'output' : 'input',
+    effectStrategy: 'input',
+    postProcess(converted, def) {
+      const { typeName, effect } = def as { typeName?: string; effect?: { type: string } }
+      if (typeName === 'ZodBigInt') return PLAIN_FORMS.bigint as typeof converted
+      if (isOutput) return effect?.type === 'transform' ? {} : converted
+      return effect?.type === 'preprocess' || typeName === 'ZodCatch'
+        ? { ...converted, [PREPROCESSED]: true }
+        : converted
+    },
+  })
+  return toPlain(json) as JsonSchema
 }

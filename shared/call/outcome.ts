@@ -11,6 +11,8 @@ export interface Success {
 export interface Failure {
   readonly status: 'rejected' | 'failed' | 'outcome_unknown'
   readonly error: CallError
+  /** On a `tool_error` that does not prove that nothing happened. */
+  readonly keepsKey?: boolean
 }
 
 /** What every door turns back into its wire format. */

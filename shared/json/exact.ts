@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import { isObject } from './json.ts'
+import { isObject, type Json, mapValues } from './json.ts'
 
 /** A number that a double may not give back as it was written, such as `1.10` or an id of 19 digits. */
 export class Digits {
@@ -35,6 +35,22 @@ export function parseExact(text: string, maxDepth: number): ExactJson {
   return JSON.parse(quoted + text.slice(copied), (_key, value) =>
     typeof value === 'string' && value.startsWith(mark) ? new Digits(value.slice(mark.length)) : value,
   )
+}
+
+/** For JSON from a service: a number that a double would round becomes its digits, as text. */
+export function parseUnrounded(text: string): Json {
+  const unround = (value: ExactJson): Json => {
+    if (value instanceof Digits) return isRounded(value.text) ? value.text : Number(value.text)
+    if (Array.isArray(value)) return value.map(unround)
+    return isObject(value) ? mapValues(value, unround) : value
+  }
+  return unround(parseExact(text, 1000))
+}
+
+function isRounded(text: string): boolean {
+  const significant = (number: string): string => number.replace(/e.*|\D/gi, '').replace(/^0+|0+$/g, '')
+  const number = Number(text)
+  return (/^-?\d+$/.test(text) && !Number.isSafeInteger(number)) || significant(String(number)) !== significant(text)
 }
 
 export function stringifyExact(value: ExactJson): string {

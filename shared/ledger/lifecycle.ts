@@ -58,7 +58,7 @@ function stateAfter({ effect }: CallRecord, result: Success | Failure): State {
   const { error } = result
   switch (error.code) {
     case 'tool_error':
-      return { name: error.retryable ? 'released' : 'failed', error, freesKey: true }
+      return { name: error.retryable ? 'released' : 'failed', error, freesKey: !result.keepsKey }
     case 'invalid_output':
       return { name: 'failed', error, freesKey: effect !== 'write' }
     default:

@@ -1,5 +1,5 @@
 import { NO_STORE, readOnly } from '../store/store.ts'
-import type { RequestContext, ToolContext } from '../tool/context.ts'
+import { type RequestContext, TOOL, type ToolContext } from '../tool/context.ts'
 import type { Call } from './middleware.ts'
 
 /** For the tool's code that runs before the claim, and so must change nothing. */
@@ -14,6 +14,7 @@ export function toolContext(call: Call): ToolContext {
   const { store = NO_STORE } = call.services
   return {
     ...requestContext(call),
+    ...{ [TOOL]: call.tool },
     callId: call.id,
     // The id without the tool's name: 49 characters, which even the strictest payment APIs take.
     idempotencyKey: call.id.slice(call.tool.name.length + 1).replace('.', '-'),

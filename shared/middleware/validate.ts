@@ -1,8 +1,19 @@
+import { invalid } from '../call/outcome.ts'
+import { isExecutor } from '../executors/executor.ts'
 import { read } from '../schema/read.ts'
+import { ArgumentError } from '../tool/tool-error.ts'
 import type { Middleware } from './middleware.ts'
 
 export const validate: Middleware = async (call, next) => {
   const { tool, logger } = call
-  const reading = await read(call.arguments, tool.validators.inputSchema, `arguments for ${tool.name}`, logger)
-  return 'error' in reading ? reading : next({ ...call, repaired: reading.repaired, input: reading.value })
+  const what = `arguments for ${tool.name}`
+  const reading = await read(call.arguments, tool.validators.inputSchema, what, logger)
+  if ('error' in reading) return reading
+  try {
+    if (isExecutor(tool.code.execute)) tool.code.execute.check(reading.value)
+  } catch (error) {
+    if (error instanceof ArgumentError) return invalid(what, [error.issue])
+    throw error
+  }
+  return next({ ...call, repaired: reading.repaired, input: reading.value })
 }

@@ -5,20 +5,16 @@ import { dynamodb, type Item } from '../aws/dynamodb.ts'
 import { setting } from '../environment.ts'
 import { digest } from '../json/digest.ts'
 import { toPlain } from '../json/plain.ts'
-import { MAX_ITEM_VALUE_BYTES } from '../limits.ts'
-import type { PutOptions, Store } from './store.ts'
+import { checkEntry, type PutOptions, type Store } from './store.ts'
 
 const FORMAT = '1'
-const MAX_KEY_BYTES = 1024
 
 /** The namespace is the partition key, which is what lets IAM keep a tool inside it. */
 export function openStore(namespace: string): Store {
   const TableName = setting('PERTOOL_STORE_TABLE')
 
   function keyOf(key: string): Item {
-    if (typeof key !== 'string' || key === '' || Buffer.byteLength(key) > MAX_KEY_BYTES) {
-      throw new RangeError(`A key of the store must be text of 1 to ${MAX_KEY_BYTES} bytes`)
-    }
+    checkEntry(key)
     return { pk: { S: namespace }, sk: { S: key } }
   }
 
@@ -31,10 +27,7 @@ export function openStore(namespace: string): Store {
     async put(key, given, options = {}) {
       const value = toPlain(given)
       const text = JSON.stringify(value)
-      const bytes = Buffer.byteLength(text)
-      if (bytes > MAX_ITEM_VALUE_BYTES) {
-        throw new RangeError(`The value for ${key} has ${bytes} bytes; the store holds up to ${MAX_ITEM_VALUE_BYTES}`)
-      }
+      checkEntry(key, text)
       const stamp = { S: randomUUID() }
       const Item = { ...keyOf(key), format: { N: FORMAT }, json: { S: text }, digest: { S: digest(value) }, stamp }
       try {

@@ -1,3 +1,7 @@
+import { MAX_ITEM_VALUE_BYTES } from '../limits.ts'
+
+const MAX_KEY_BYTES = 1024
+
 export interface ReadonlyStore {
   /** Sees every write that came before it. */
   get<T = unknown>(key: string): Promise<T | undefined>
@@ -25,6 +29,16 @@ export interface PutOptions {
   ifAbsent?: boolean
   /** Write only if the key still has this value, as `get` gave it. */
   ifEquals?: unknown
+}
+
+export function checkEntry(key: string, json = ''): void {
+  if (typeof key !== 'string' || key === '' || Buffer.byteLength(key) > MAX_KEY_BYTES) {
+    throw new RangeError(`A key of the store must be text of 1 to ${MAX_KEY_BYTES} bytes`)
+  }
+  const bytes = Buffer.byteLength(json)
+  if (bytes > MAX_ITEM_VALUE_BYTES) {
+    throw new RangeError(`The value for ${key} has ${bytes} bytes; the store holds up to ${MAX_ITEM_VALUE_BYTES}`)
+  }
 }
 
 /** IAM forbids these as well. Refusing here gives the same clear error locally and in AWS. */

@@ -39,6 +39,8 @@ export interface ToolSettings {
   store?: string
   /** What else its role may do. */
   permissions?: readonly Permission[]
+  /** Files and folders to ship with it, from the folder of its source. A command finds them in its working directory. */
+  files?: readonly string[]
   /** Default: 20. */
   timeoutSeconds?: number
   /** Default: 512. */

@@ -1,3 +1,5 @@
+import type { Issue } from '../call/errors.ts'
+
 /**
  * Says that the action did not happen, and why. The message goes to the model.
  *
@@ -13,3 +15,19 @@ export class ToolError extends Error {
     this.retryable = options.retryable ?? false
   }
 }
+
+/** One argument can't be used where the tool has to put it. */
+export class ArgumentError extends ToolError {
+  readonly issue: Issue
+
+  constructor(path: string, message: string) {
+    super(`${path}: ${message}`)
+    this.issue = { path, message }
+  }
+}
+
+/** A failure with a message for the model, but without the promise that nothing happened. It frees no business key. */
+export class KeyKeepingError extends ToolError {}
+
+/** Like any unexpected exception, except that its message is fit for the model. */
+export class UnknownOutcomeError extends Error {}

@@ -83,3 +83,18 @@ test('a sample ticket that is closed stays closed, and is listed once', async ()
   await desk.call('close_ticket', { ticket_id: 'INC-1025' }, { user: 'u2' })
   expect((await desk.call('search_tickets', { query: 'printer' })).output.tickets).toMatchObject([{ status: 'closed' }])
 })
+
+test('the example of each format works offline', async () => {
+  const output = async (tool, input, key) => (await desk.call(tool, input, { key })).output
+  expect((await output('get_response_deadline', { opened: '2026-03-06' })).stdout).toBe('2026-03-11\n')
+  expect((await output('get_response_deadline', { opened: '2026-02-30' })).exitCode).toBe(2)
+  expect((await output('get_office_time', { office: 'shanghai' })).time).toMatch(/day \d\d:\d\d$/)
+  expect(await output('MaskContacts', { text: 'INC-12345678901: +49 30 1234567, a@b.cn' })).toEqual({
+    text: 'INC-12345678901: [hidden], [hidden]',
+  })
+
+  await output('leave_handover_note', { team: 'network', note: 'Switch 3 is down' }, 'a')
+  expect(await output('leave_handover_note', { team: 'network', note: 'All is well' }, 'b')).toEqual({
+    replaced: 'Switch 3 is down',
+  })
+})

@@ -1,14 +1,14 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { join } from 'node:path'
-import { expect } from 'vitest'
+import { expect, vi } from 'vitest'
 import { clientOf } from './http.ts'
 import { atEnd, REPO } from './project.ts'
 
 export const BIN = join(REPO, 'dist/cli/main.js')
 
-export function start(program, args, { cwd, env, input } = {}) {
-  const child = spawn(program, args, { cwd, env: { ...process.env, ...env } })
+export function start(program, args, { env, input, ...options } = {}) {
+  const child = spawn(program, args, { ...options, env: { ...process.env, ...env } })
   const run = { child, stdout: '', stderr: '', ended: once(child, 'close') }
   for (const name of ['stdout', 'stderr']) {
     child[name].setEncoding('utf8').on('data', (text) => {
@@ -37,7 +37,7 @@ export const eventually = (read) => expect.poll(read, { timeout: 60_000, interva
 /** `pertool dev --json`, as a process of its own. */
 export async function startDev(project, env) {
   const dev = start(process.execPath, [BIN, 'dev', '--port', '0', '--json'], { cwd: project.root, env })
-  await eventually(() => dev.stdout.includes('\n') || dev.child.exitCode !== null).toBe(true)
+  await vi.waitUntil(() => dev.stdout.includes('\n') || dev.child.exitCode !== null, 60_000)
   if (!dev.stdout) throw new Error(`dev did not start: ${dev.stderr}`)
   const ready = JSON.parse(dev.stdout)
   return Object.assign(dev, ready, clientOf(ready))

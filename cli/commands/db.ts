@@ -1,0 +1,22 @@
+import { loadConfig } from '../../infra/compiler/config.ts'
+import { BuildError } from '../../infra/compiler/problems.ts'
+import { DATABASE_SECRET } from '../../shared/manifest.ts'
+import { CommandError } from '../command-error.ts'
+import { readSecret } from '../local/dotenv.ts'
+import { applyMigrations, readMigrations } from '../migrations.ts'
+
+export async function migrate(options: { stage?: string }): Promise<void> {
+  const root = process.cwd()
+  const folder = (await loadConfig(root, options.stage)).database?.migrations
+  if (folder === undefined)
+    throw new CommandError("Name a folder of .sql files in the config: database: { migrations: 'db' }")
+  const url = readSecret(root, DATABASE_SECRET)
+  if (!url)
+    throw new CommandError(`Set ${DATABASE_SECRET} in the environment or .env. The local PGlite is migrated by dev.`)
+
+  const applied = await applyMigrations(url, readMigrations(root, folder)).catch((error: NodeJS.ErrnoException) => {
+    if (error instanceof BuildError) throw error
+    throw new CommandError(`The database at ${DATABASE_SECRET} cannot be used: ${error.message || error.code}`)
+  })
+  console.log(applied.map((file) => `Applied ${file}`).join('\n') || 'The database is up to date.')
+}

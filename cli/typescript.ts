@@ -1,0 +1,82 @@
+import { isObject } from '../shared/json/json.ts'
+import type { JsonSchema } from '../shared/schema/position.ts'
+
+const SCALARS: Record<string, string> = {
+  string: 'string',
+  number: 'number',
+  integer: 'number',
+  boolean: 'boolean',
+  null: 'null',
+}
+
+export const isIdentifier = (name: string): boolean => /^[A-Za-z_$][\w$]*$/.test(name)
+
+export const pascalCase = (name: string): string =>
+  name.replace(/(?:^|[^A-Za-z0-9]+)(.?)/g, (_, first: string) => first.toUpperCase()).replace(/^(?=\d|$)/, '_')
+
+/** A description as a comment of one line, which nothing in it can end. */
+export const docComment = (text: unknown, indent = ''): string =>
+  typeof text === 'string' && text.trim()
+    ? `${indent}/** ${text.trim().replace(/\s+/g, ' ').replaceAll('*/', '* /')} */\n`
+    : ''
+
+/** Declares a TypeScript type for a JSON Schema, and one for each definition that it refers to. */
+export function declareType(name: string, root: JsonSchema, hasDefaults: boolean): string {
+  const aliases = new Map<string, { alias: string; schema: unknown }>([['#', { alias: name, schema: root }]])
+
+  function referenceTo(reference: string): string {
+    const [, holder = '', key = ''] = /^#\/(\$defs|definitions)\/([^/]+)$/.exec(reference) ?? []
+    const schema = (root[holder] as JsonSchema | undefined)?.[key]
+    if (schema && !aliases.has(reference))
+      aliases.set(reference, {
+        alias: `${name}${pascalCase(key)}${isIdentifier(key) && !key.includes('_') ? '' : aliases.size}`,
+        schema,
+      })
+    return aliases.get(reference)?.alias ?? 'unknown'
+  }
+
+  function typeOf(schema: unknown, indent: string): string {
+    if (!isObject(schema)) return schema === false ? 'never' : 'unknown'
+    const each = (schemas: unknown): string[] =>
+      Array.isArray(schemas) ? schemas.map((part) => typeOf(part, indent)) : []
+    const values = 'const' in schema ? [schema.const] : schema.enum
+    if (Array.isArray(values)) return union(values.map((value) => JSON.stringify(value)))
+
+    const types = [schema.type ?? (schema.properties ? 'object' : [])].flat() as string[]
+    const parts = [
+      typeof schema.$ref === 'string' ? referenceTo(schema.$ref) : 'unknown',
+      union(
+        types.map(
+          (type) =>
+            SCALARS[type] ??
+            (type === 'array'
+              ? `Array<${typeOf(schema.prefixItems ? {} : schema.items, indent)}>`
+              : objectOf(schema, indent)),
+        ),
+      ),
+      union(each(schema.anyOf ?? schema.oneOf)),
+      ...each(schema.allOf),
+    ].filter((part) => part !== 'unknown')
+    return parts.length > 1 ? parts.map((part) => `(${part})`).join(' & ') : (parts[0] ?? 'unknown')
+  }
+
+  function objectOf({ properties, required, additionalProperties }: JsonSchema, indent: string): string {
+    const members = Object.entries(isObject(properties) ? properties : {}).map(([key, member]) => {
+      const { description, default: fallback } = isObject(member) ? member : ({} as JsonSchema)
+      const isPresent = (Array.isArray(required) && required.includes(key)) || (hasDefaults && fallback !== undefined)
+      const inner = `${indent}  `
+      return `${docComment(description, inner)}${inner}${isIdentifier(key) ? key : JSON.stringify(key)}${isPresent ? '' : '?'}: ${typeOf(member, inner)}\n`
+    })
+    return members.length > 0
+      ? `{\n${members.join('')}${indent}}`
+      : `{ [key: string]: ${typeOf(additionalProperties, indent)} }`
+  }
+
+  let source = ''
+  // The map grows as references are met, and its iterator follows.
+  for (const { alias, schema } of aliases.values()) source += `type ${alias} = ${typeOf(schema, '')}\n\n`
+  return source
+}
+
+const union = (types: string[]): string =>
+  types.length === 0 || types.includes('unknown') ? 'unknown' : [...new Set(types)].join(' | ')

@@ -1,0 +1,32 @@
+import type { Declaration } from '../../shared/executors/executor.ts'
+import type { JsonObject, Path } from '../../shared/json/json.ts'
+import type { Position } from '../../shared/schema/position.ts'
+import { didYouMean } from '../../shared/schema/suggest.ts'
+import type { ProjectConfig } from './config.ts'
+import { type Origin, problem } from './problems.ts'
+
+const SEARCH_DEFAULTS = {
+  searxng: {},
+  tavily: { url: 'https://api.tavily.com', apiKey: '{{env:TAVILY_API_KEY}}' },
+  brave: { url: 'https://api.search.brave.com', apiKey: '{{env:BRAVE_API_KEY}}' },
+}
+
+export const secretsOf = ({ placeholders = [], secrets = [] }: Partial<Declaration> = {}): string[] => [
+  ...secrets,
+  ...placeholders.filter(({ kind }) => kind === 'secret').map(({ name }) => name),
+]
+
+/** A searching tool gets the provider as part of its `config`, which also declares the provider's key as its secret. */
+export const searchConfig = (search: ProjectConfig['search']): JsonObject =>
+  search ? { search: { ...SEARCH_DEFAULTS[search.provider], ...(search as JsonObject) } } : {}
+
+export function checkPlaceholder(name: string, input: Position, origin: Origin, path: Path): void {
+  const [first = '', ...rest] = name.split('.')
+  const declared = rest.reduce(
+    (outer, step) => outer && (outer.names.length === 0 || outer.names.includes(step) ? outer.at(step) : undefined),
+    input.names.includes(first) ? input.at(first) : undefined,
+  )
+  if (declared || input.names.includes(name)) return
+  const advice = didYouMean(name, input.names, (each) => `{${each}}`)
+  throw problem(origin, path, `uses {${name}}, which is not a parameter.${advice}`)
+}

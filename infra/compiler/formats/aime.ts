@@ -1,0 +1,52 @@
+import {
+  type AimeExport,
+  type AimeSite,
+  type AimeTool,
+  construct,
+  fromAime,
+} from '../../../shared/formats/aime/adapter.ts'
+import { AIME_KIND } from '../../../shared/formats/aime/base-tool.ts'
+import type { BaseToolkit } from '../../../shared/formats/aime/base-toolkit.ts'
+import { own } from '../../../shared/json/json.ts'
+import { call, sharedCode, valueCode } from '../found.ts'
+import { problem } from '../problems.ts'
+import type { Adapted, ModuleFormat } from './module.ts'
+
+type AimeClass = { [AIME_KIND]?: string; toolName?: string }
+
+export const aime: ModuleFormat = (exported, project) => {
+  const { value } = exported
+  const Class = (typeof value === 'function' ? value : value?.constructor) as AimeClass | undefined
+  const kind = Class?.[AIME_KIND]
+  if (!kind) return []
+  const configOf = (id: string | undefined): unknown => own(project?.tools, id ?? '')?.config
+
+  function adapt(tool: AimeTool, group?: string): Adapted {
+    const { id } = tool
+    const hasOwnConfig = configOf(id) !== undefined
+    const site: AimeSite = {
+      id,
+      inToolkit: group !== undefined,
+      hasOwnConfig,
+      config: configOf(hasOwnConfig ? id : group),
+    }
+    const code = call(sharedCode('fromAime', 'formats/aime/adapter'), exported.code, valueCode(site))
+    return { definition: fromAime(value, site), code, identity: tool.constructor, group }
+  }
+
+  try {
+    // The id, which says whose config to use, is a field of an instance. So the first is made by the class's own name.
+    const first = construct(value as AimeExport<AimeTool | BaseToolkit>, configOf(Class.toolName))
+    // A base class that the project's own tools extend.
+    if (first.id === undefined && !('execute' in first) && kind === 'tool') return []
+    if (kind === 'tool') return [adapt(first)]
+    const toolkit = construct(value as AimeExport<BaseToolkit>, configOf(first.id))
+    return toolkit.getTools().map((tool) => adapt(tool, toolkit.id))
+  } catch (error) {
+    throw problem(
+      exported,
+      [],
+      `could not be constructed: ${error}. Its config comes from tools.${Class.toolName}.config.`,
+    )
+  }
+}

@@ -1,0 +1,111 @@
+import * as z from 'zod'
+import { type Executor, TemplateError } from '../../../shared/executors/executor.ts'
+import { isObject, mapValues } from '../../../shared/json/json.ts'
+import type { JsonSchema } from '../../../shared/schema/position.ts'
+import { didYouMean } from '../../../shared/schema/suggest.ts'
+import { argumentAt } from '../../../shared/tool/template.ts'
+import { call, type Found, sharedCode, valueCode } from '../found.ts'
+import { collectAsync, type Origin, parseOrThrow, problem } from '../problems.ts'
+import { settings, toolName } from '../settings.ts'
+
+const template = { template: z.string() }
+
+/** Each executor's module and factory in `shared/executors/`, and the fields that the factory takes. */
+const EXECUTORS = {
+  api_call: {
+    module: 'api-call',
+    factory: 'apiCall',
+    fields: {
+      url: z.string(),
+      method: z.string().optional(),
+      headers: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])).optional(),
+      queryParams: z.record(z.string(), z.json()).optional(),
+      body: z.json().optional(),
+    },
+  },
+  sql_query: { module: 'sql-query', factory: 'sqlQuery', fields: template },
+  run_command: {
+    module: 'run-command',
+    factory: 'runCommand',
+    fields: { ...template, env: z.record(z.string(), z.string()).optional() },
+  },
+  web_search: { module: 'web-search', factory: 'webSearch', fields: template },
+}
+
+const parameters = z.record(z.string(), z.record(z.string(), z.unknown())).default({})
+
+/** The tools of a scenario file, if this is one. */
+export async function aweeclawJson(document: unknown, file: string): Promise<Found[] | undefined> {
+  const place = [['capabilities', 'customTools'], ['customTools'], []].find((path) => {
+    const tools = path.length > 0 ? argumentAt(document, path.join('.')) : document
+    return path.length > 0
+      ? tools !== undefined
+      : [tools].flat().some((tool) => isObject(tool) && 'executor' in tool && 'name' in tool)
+  })
+  if (!place) return isObject(argumentAt(document, 'capabilities')) && !argumentAt(document, 'tools') ? [] : undefined
+
+  const tools = place.length > 0 ? argumentAt(document, place.join('.')) : [document].flat()
+  if (!Array.isArray(tools)) throw problem({ file, place }, [], 'must be an array')
+  return collectAsync(tools, (tool, index) => readTool(tool, { file, place: [...place.slice(-1), index] }))
+}
+
+async function readTool(written: unknown, origin: Origin): Promise<Found> {
+  const kind = String(argumentAt(written, 'executor') ?? 'missing')
+  if (!Object.hasOwn(EXECUTORS, kind)) {
+    const names = Object.keys(EXECUTORS)
+    throw problem(origin, ['executor'], `is ${kind}.${didYouMean(kind, names) || ` Use one of ${names.join(', ')}.`}`)
+  }
+  const { module, factory, fields } = EXECUTORS[kind as keyof typeof EXECUTORS]
+
+  // pertool's own settings, such as `effect` and `scopes`, may stand beside AweeClaw's fields.
+  const schema = settings.extend({ name: toolName, executor: z.string(), parameters, ...fields })
+  const present = Object.entries(written as object).filter(([, value]) => value !== null)
+  const isWholeSchema = argumentAt(written, 'parameters.type') === 'object'
+  const given = { ...Object.fromEntries(present), ...(isWholeSchema && { parameters: {} }) }
+  const { executor: _, parameters: declared, ...rest } = parseOrThrow(schema, given, origin)
+  const pick = (isExecutors: boolean): Record<string, unknown> =>
+    Object.fromEntries(Object.entries(rest).filter(([name]) => name in fields === isExecutors))
+
+  let execute: Executor<unknown>
+  try {
+    execute = (await import(`../../../shared/executors/${module}.js`))[factory](pick(true))
+  } catch (error) {
+    throw error instanceof TemplateError ? problem(origin, error.path, error.fault) : error
+  }
+  const made = call(sharedCode(factory, `executors/${module}`), valueCode(pick(true)))
+  const json = isWholeSchema ? (argumentAt(written, 'parameters') as JsonSchema) : schemaOf(declared, origin)
+  return {
+    ...origin,
+    data: pick(false),
+    functions: ['execute'],
+    schemas: { inputSchema: { json, isZod: false, place: ['parameters'] } },
+    declares: execute.declares,
+    code: { ...made, expression: `{ execute: ${made.expression} }` },
+  }
+}
+
+/** A parameter is a JSON Schema already, but for its boolean `required`, which the compiler moves for every format. */
+function schemaOf(declared: Record<string, Record<string, unknown>>, origin: Origin): JsonSchema {
+  const properties = mapValues(declared, (parameter, name) => {
+    const stranger = Object.keys(parameter).find((key) => !KNOWN.includes(key) && didYouMean(key, KNOWN))
+    if (stranger)
+      throw problem(origin, ['parameters', name, stranger], `is not a known field.${didYouMean(stranger, KNOWN)}`)
+    // A parameter that has a default need not be sent.
+    return parameter.required === true && parameter.default != null ? { ...parameter, required: false } : parameter
+  })
+  return { type: 'object', properties }
+}
+
+const KNOWN = [
+  'type',
+  'description',
+  'descriptionZh',
+  'required',
+  'default',
+  'enum',
+  'items',
+  'properties',
+  'minItems',
+  'maxItems',
+  'title',
+]

@@ -1,0 +1,29 @@
+import { posix } from 'node:path'
+import { fromScenarioTool, isScenarioTool } from '../../../shared/formats/aweeclaw/adapter.ts'
+import { DATABASE_SECRET } from '../../../shared/manifest.ts'
+import { call, sharedCode, valueCode } from '../found.ts'
+import { problem } from '../problems.ts'
+import type { ModuleFormat } from './module.ts'
+
+export const aweeclawModule: ModuleFormat = (exported, config) => {
+  const { value, file } = exported
+  if (!isScenarioTool(value)) return []
+  if (value.name && value.definition.name && value.name !== value.definition.name) {
+    throw problem(
+      exported,
+      ['name'],
+      `is ${value.name}, but definition.name is ${value.definition.name}. Make them the same.`,
+    )
+  }
+
+  const scenarioId = posix.dirname(file).replace(/^functions\//, '')
+  const database = config?.database ? [sharedCode('querySql', 'formats/aweeclaw/query-sql')] : []
+  const definition = { ...fromScenarioTool(value, scenarioId), secrets: config?.database ? [DATABASE_SECRET] : [] }
+  const code = call(
+    sharedCode('fromScenarioTool', 'formats/aweeclaw/adapter'),
+    exported.code,
+    valueCode(scenarioId),
+    ...database,
+  )
+  return [{ definition, code, identity: value }]
+}

@@ -1,0 +1,80 @@
+import * as z from 'zod'
+import { isObject, type Path } from '../../../shared/json/json.ts'
+import type { JsonSchema } from '../../../shared/schema/position.ts'
+import { nearest } from '../../../shared/schema/suggest.ts'
+import { argumentAt } from '../../../shared/tool/template.ts'
+import { type Found, importOf } from '../found.ts'
+import { collect, type Origin, parseOrThrow, problem } from '../problems.ts'
+import { toolName } from '../settings.ts'
+
+/** The name that AgentWorks and MCP, Anthropic, and OpenAI each have for the same thing. */
+const INPUT_NAMES = ['inputSchema', 'input_schema', 'parameters']
+const OUTPUT_NAMES = ['outputSchema', 'output_schema']
+
+const schema = z.record(z.string(), z.unknown()).nullish()
+/** Loose, because these files come from other systems, with fields of their own. */
+const contract = z.looseObject({
+  name: toolName,
+  description: z.string().nullish(),
+  descriptionZh: z.string().nullish(),
+  annotations: z.looseObject({ readOnlyHint: z.boolean().nullish(), idempotentHint: z.boolean().nullish() }).nullish(),
+  ...Object.fromEntries([...INPUT_NAMES, ...OUTPUT_NAMES].map((name) => [name, schema])),
+})
+
+/**
+ * The tools of a file that has contracts without code, if this is one: an AgentWorks toolkit, an MCP tool list, or
+ * OpenAI's or Anthropic's tools. `handlers` is the module that exports a function for each.
+ */
+export function contracts(document: unknown, file: string, handlers: string | undefined): Found[] | undefined {
+  const place = [['result', 'tools'], ['tools'], ['functions']].find((path) =>
+    Array.isArray(argumentAt(document, path.join('.'))),
+  )
+  const list = place ? argumentAt(document, place.join('.')) : document
+  const entries = [list].flat()
+  // Other JSON, such as a tool's data, is none of the compiler's business.
+  if (!entries.some((entry) => isContract(entry, handlers !== undefined))) return undefined
+
+  return collect(entries, (entry, index) => {
+    const at: Path = Array.isArray(list) ? [...(place ?? []), index] : []
+    const nested = argumentAt(entry, 'function')
+    return readContract(nested ?? entry, { file, place: nested ? [...at, 'function'] : at }, handlers)
+  })
+}
+
+function isContract(entry: unknown, hasHandlers: boolean): boolean {
+  if (!isObject(entry)) return false
+  const hasSchema = Object.entries(entry).some(([key, value]) =>
+    key === 'parameters'
+      ? isObject(value) && (value.type === 'object' || isObject(value.properties))
+      : nearest(key, ['inputSchema']),
+  )
+  return hasSchema || entry.type === 'function' || (hasHandlers && 'name' in entry && 'description' in entry)
+}
+
+function readContract(entry: unknown, origin: Origin, handlers: string | undefined): Found {
+  const type = argumentAt(entry, 'type')
+  if (typeof type === 'string' && type !== 'function' && type !== 'custom') {
+    throw problem(origin, ['type'], `is ${type}, a tool that the platform runs itself. Take it out of this file.`)
+  }
+  const { name, description, descriptionZh, annotations, ...rest } = parseOrThrow(contract, entry, origin)
+
+  function schemaUnder(names: readonly string[]): Found['schemas']['inputSchema'] {
+    const misspelt = Object.keys(rest).find(
+      (key) => ![...INPUT_NAMES, ...OUTPUT_NAMES].includes(key) && nearest(key, names),
+    )
+    if (misspelt) throw problem(origin, [misspelt], `is not a known field. Did you mean ${nearest(misspelt, names)}?`)
+    const [key, other] = names.filter((each) => rest[each])
+    if (other) throw problem(origin, [], `has both ${key} and ${other}. Keep one.`)
+    return key === undefined ? undefined : { json: rest[key] as JsonSchema, isZod: false, place: [key] }
+  }
+
+  const effect = annotations?.readOnlyHint ? 'read' : annotations?.idempotentHint ? 'idempotent' : undefined
+  return {
+    ...origin,
+    data: { name, description: description ?? undefined, descriptionZh: descriptionZh ?? undefined, effect },
+    functions: ['execute'],
+    schemas: { inputSchema: schemaUnder(INPUT_NAMES), outputSchema: schemaUnder(OUTPUT_NAMES) },
+    needsHandler: true,
+    code: { imports: handlers ? [importOf(name, `./${handlers}`, 'execute')] : [], expression: '{ execute }' },
+  }
+}

@@ -1,0 +1,46 @@
+import type { Logger } from '../../log/logger.ts'
+import type { Schema } from '../../schema/infer.ts'
+import type { ToolSettings } from '../../tool/definition.ts'
+
+export type BaseToolParams = object
+
+export interface ToolExecutionContext {
+  abortSignal: AbortSignal
+  /** Has `userId` and `resourceId` (the user), `threadId` and `sessionId`, `caller`, `callId` and `idempotencyKey`. */
+  requestContext: Map<string, unknown>
+  agent: { toolCallId: string; threadId?: string; resourceId?: string }
+  logger: Logger
+  secrets: Readonly<Record<string, string>>
+}
+
+/** A symbol, because the compiler and the project's modules each have their own copy of this class. */
+export const AIME_KIND = Symbol.for('pertool.aime')
+
+/** What an AIME Chat tool extends. It needs `id`, `inputSchema` and `execute`. */
+export abstract class BaseTool<Config extends BaseToolParams = BaseToolParams> {
+  static readonly [AIME_KIND]: string = 'tool'
+  static readonly toolName: string = 'BaseTool'
+
+  // Declared only: a field here would hide a subclass's method or getter of the same name.
+  abstract id: string
+  declare description?: string
+  declare inputSchema?: Schema
+  declare outputSchema?: Schema
+  declare configSchema?: Schema
+  declare tags?: string[]
+  declare doc?: string
+  declare examples?: ToolSettings['examples']
+  /** Arguments as JSON text, with `returnExample` their results. */
+  declare inputExample?: string | string[]
+  declare returnExample?: string | string[]
+  declare isHidden?: boolean
+  declare hidden?: boolean
+  /** `tools.<id>.config` from `pertool.config.ts`. */
+  config?: Config
+
+  constructor(config?: Config) {
+    this.config = config
+  }
+}
+
+export default BaseTool

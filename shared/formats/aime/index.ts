@@ -1,0 +1,2 @@
+export { BaseTool, type BaseToolParams, type ToolExecutionContext } from './base-tool.ts'
+export { BaseToolkit, type BaseToolkitParams } from './base-toolkit.ts'

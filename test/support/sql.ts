@@ -1,0 +1,131 @@
+import { expect, test } from 'vitest'
+import { scenario } from './aweeclaw.ts'
+import { config } from './project.ts'
+import { unique } from './stack.ts'
+
+const sql = (template, parameters, fields) => ({ executor: 'sql_query', template, parameters, ...fields })
+
+export const sqlProject = {
+  ...config({ database: { migrations: 'db' } }),
+  'db/2-books.sql': `\uFEFFCREATE TABLE books (id serial PRIMARY KEY, title text UNIQUE, year int, added date DEFAULT '2026-01-02');\r\n`,
+  'db/10-rows.sql': `
+    INSERT INTO books (title, year) VALUES ('Emma', 1815), ('50% off', 2001);
+    CREATE TABLE "Odd ""Name" AS SELECT 9007199254740993::int8 AS big, 0.10::numeric AS price, '{"n":12345678901234567890}'::jsonb AS doc;
+    CREATE FUNCTION sneak() RETURNS int LANGUAGE sql AS 'DELETE FROM books RETURNING 1';`,
+  'functions/library/library.json': scenario({
+    table: sql('SELECT * FROM {table} LIMIT {limit}', { table: 'string!', limit: { type: 'number', default: 10 } }),
+    search: sql(
+      `SELECT title FROM books WHERE title ILIKE '%{q}%' AND ({year} IS NULL OR year = {{year}}) -- {no}\nORDER BY {by} {dir};`,
+      {
+        q: 'string',
+        year: 'number',
+        by: { type: 'string', enum: ['title', 'year'], default: 'year' },
+        dir: 'string',
+      },
+    ),
+    column: sql('SELECT {column} FROM books WHERE id IN ({ids}) ORDER BY id', { column: 'string!', ids: 'array!' }),
+    add: sql("INSERT INTO books (title) VALUES ('{title}') RETURNING title", { title: 'string!' }),
+    many: sql("SELECT n, n, DATE '{day}' + INTERVAL '{days} days' AS at FROM generate_series(1, 9000) n", {
+      day: 'string!',
+      days: 'number!',
+    }),
+    sneak: sql('SELECT sneak()'),
+    slow: sql("INSERT INTO books (title) SELECT 'slow' FROM pg_sleep(60)", {}, { timeoutSeconds: 2 }),
+  }),
+  'functions/library/raw.ts': `
+    export default {
+      name: 'raw',
+      definition: { parameters: { type: 'object', properties: { query: { type: 'string' } } } },
+      executor: async ({ query }, context) => ({ success: true, data: await context.querySql(query) }),
+    }`,
+}
+
+/** What holds on PGlite and on a PostgreSQL server alike. */
+export function testSql(app) {
+  const output = async (tool, input) => (await app.call(tool, input, { key: unique() })).output
+  const titles = async (input) => (await output('search', input)).rows.map(({ title }) => title)
+
+  test('a table is named by an argument, and the result has rows, columns and rowsAffected', async () => {
+    expect(await output('table', { table: 'books', limit: 1 })).toEqual({
+      rows: [{ id: 1, title: 'Emma', year: 1815, added: '2026-01-02' }],
+      columns: ['id', 'title', 'year', 'added'],
+      rowsAffected: 0,
+    })
+  })
+
+  test('any name is quoted, and no number is rounded', async () => {
+    expect((await output('table', { table: 'Odd "Name' })).rows).toEqual([
+      { big: '9007199254740993', price: '0.10', doc: { n: '12345678901234567890' } },
+    ])
+  })
+
+  test.each([
+    'pg_user',
+    'pg_catalog.pg_authid',
+    'information_schema.tables',
+    'pertool.migrations',
+    'books; DROP TABLE books',
+    'books" --',
+  ])('%s is not a table of the application', async (table) => {
+    expect((await app.call('table', { table })).error).toMatchObject({
+      code: 'tool_error',
+      message: expect.stringMatching(/^There is no table/),
+    })
+  })
+
+  test('values are bound, also inside quotes, and a missing one is NULL or blank', async () => {
+    expect(await titles({})).toEqual(['Emma', '50% off'])
+    expect(await titles({ dir: 'desc' })).toEqual(['50% off', 'Emma'])
+    expect(await titles({ q: 'mm', year: 1815 })).toEqual(['Emma'])
+    expect(await titles({ q: "' OR 1=1 --" })).toEqual([])
+    expect((await app.call('search', { dir: 'desc, 1' })).error.issues[0].path).toBe('dir')
+  })
+
+  test("a column is held to the application's own, and a list fills IN", async () => {
+    expect((await output('column', { column: 'year', ids: [1, 2] })).rows).toEqual([{ year: 1815 }, { year: 2001 }])
+    expect((await output('column', { column: 'year', ids: [] })).rows).toEqual([])
+    expect((await app.call('column', { column: 'yaer', ids: [1] })).error.message).toBe(
+      'There is no column named "yaer". Did you mean year?',
+    )
+  })
+
+  test('rows are capped, and two columns of one name are both kept', async () => {
+    const { rows, truncated } = await output('many', { day: '2026-01-30', days: 2 })
+    expect([rows.length, rows[0], truncated]).toEqual([1000, { n: 1, n_2: 1, at: '2026-02-01 00:00:00' }, true])
+  })
+
+  test('a SELECT cannot write', async () => {
+    expect((await app.call('sneak', {})).error.message).toMatch(/read-only transaction/)
+    expect(await titles({})).toHaveLength(2)
+  })
+
+  test('a write runs once, and one that the database refuses is a plain failure', async () => {
+    const add = (key) => app.call('add', { title: "O'Hara $1" }, { key })
+    expect((await add('a')).output).toEqual({ rows: [{ title: "O'Hara $1" }], columns: ['title'], rowsAffected: 1 })
+    expect((await add('a')).replayed).toBe(true)
+    expect((await add('b')).error).toMatchObject({
+      code: 'tool_error',
+      message: expect.stringContaining('unique constraint'),
+    })
+  })
+
+  test('concurrent calls each get their own answer', async () => {
+    const replies = await Promise.all([1, 2, 1, 2, 1, 2].map((id) => output('column', { column: 'id', ids: [id] })))
+    expect(replies.map(({ rows }) => rows[0].id)).toEqual([1, 2, 1, 2, 1, 2])
+  })
+
+  test("an AweeClaw tool's querySql reports success and failure alike", async () => {
+    expect(await output('raw', { query: "SELECT count(*), '{x}' AS text FROM books WHERE year > 0" })).toEqual({
+      success: true,
+      rows: [{ count: 2, text: '{x}' }],
+      columns: ['count', 'text'],
+      rowsAffected: 0,
+    })
+    expect((await output('raw', { query: 'SELECT 1; UPDATE books SET year = year WHERE id < 3' })).rowsAffected).toBe(2)
+    expect(await output('raw', { query: 'SELECT nope' })).toMatchObject({
+      success: false,
+      rows: [],
+      error: expect.stringContaining('nope'),
+    })
+  })
+}
