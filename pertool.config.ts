@@ -3,7 +3,7 @@ import { defineConfig } from 'pertool'
 export default defineConfig({
   name: 'desk',
   callers: {
-    agent: { scopes: ['tickets:close'] },
+    agent: { scopes: ['tickets:close', 'refunds'] },
     operator: { operator: true },
   },
   platforms: { agentworks: { caller: 'agent' } },

@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module'
-import { Command, InvalidArgumentError, Option } from 'commander'
+import { Argument, Command, InvalidArgumentError, Option } from 'commander'
 
 const JSON_ONLY = ['--json', 'print data alone, as JSON'] as const
 
@@ -8,6 +8,8 @@ export function createProgram(): Command {
   const program = new Command('pertool')
     .description("Runs an AI agent's tools, each in its own Lambda, with no side effect twice.")
     .version(createRequire(import.meta.url)('../../package.json').version)
+    // So that --version after a command is that command's.
+    .enablePositionalOptions()
     .exitOverride()
 
   program
@@ -48,6 +50,8 @@ export function createProgram(): Command {
     .option('--session <id>', 'the conversation')
     .option('--json', 'print the whole envelope')
     .action(async (tool, json, options) => (await import('./commands/call.ts')).call(tool, json, options))
+
+  addCalls(program)
 
   program
     .command('import')
@@ -92,6 +96,45 @@ export function createProgram(): Command {
     .action(async (name) => (await import('./commands/secrets.ts')).set(name))
 
   return program
+}
+
+function addCalls(program: Command): void {
+  const calls = program.command('calls').description('see and decide the calls in the ledger, as an operator')
+  const load = (): Promise<typeof import('./commands/calls.ts')> => import('./commands/calls.ts')
+  const command = (name: string, description: string): Command =>
+    calls
+      .command(name)
+      .description(description)
+      .option('--caller <name>', 'whose key to use (default: the first operator)')
+      .option(...JSON_ONLY)
+  const decision = (name: 'approve' | 'reject' | 'resolve' | 'resume' | 'cancel', description: string): Command =>
+    command(name, description)
+      .argument('<id>')
+      .option('--version <number>', 'the version that you decided on (default: the present one)')
+      .option('--user <name>', 'who decides (default: your login)')
+      .action(async (id, ...rest) => (await load()).decide(name, id, rest.at(-2), rest.slice(0, -2)))
+  const REASON = ['--reason <text>', 'kept with the decision'] as const
+
+  command('list', 'the calls that need a person')
+    .addOption(
+      new Option('--status <status>').choices(['awaiting_approval', 'suspended', 'outcome_unknown', 'running']),
+    )
+    .action(async (options) => (await load()).list(options))
+  command('show', 'one call, with its arguments and its history')
+    .argument('<id>')
+    .action(async (id, options) => (await load()).show(id, options))
+  command('find', 'the call that holds a business key')
+    .argument('<tool>')
+    .argument('<key>', 'the key, or for a key with a template the arguments as JSON')
+    .action(async (tool, key, options) => (await load()).find(tool, key, options))
+  decision('approve', 'let a waiting call run').option(...REASON)
+  decision('reject', 'refuse a waiting call').option(...REASON)
+  decision('cancel', 'end a waiting call, or signal a long one that runs').option(...REASON)
+  decision('resume', 'answer a suspended call').argument('[json]', 'the resume data')
+  decision('resolve', 'say what became of a call whose outcome is unknown')
+    .addArgument(new Argument('<outcome>').choices(['succeeded', 'not_executed']))
+    .argument('[json]', 'with succeeded, the output')
+    .option(...REASON)
 }
 
 function parsePort(text: string): number {

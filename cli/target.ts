@@ -21,7 +21,12 @@ export async function withTarget<Result>(root: string, use: (target: Target) => 
   if (url) return use({ url, callers, keyOf })
 
   const { LocalStack } = await import('./local/stack.ts')
-  const stack = await LocalStack.start({ root, port: 0, onLog: (_, line) => isNoteworthy(line) && console.error(line) })
+  const stack = await LocalStack.start({
+    root,
+    port: 0,
+    sweepEveryMs: Infinity,
+    onLog: (_, line) => isNoteworthy(line) && console.error(line),
+  })
   try {
     return await use({ url: stack.url, callers, keyOf })
   } finally {
@@ -44,6 +49,13 @@ export function callerIn<Value>(table: Record<string, Value>, caller: string): V
 export function agentOf(callers: Manifest['callers']): string {
   const names = Object.keys(callers)
   return names.find((name) => !callers[name]?.operator) ?? names[0] ?? ''
+}
+
+export function operatorOf(callers: Manifest['callers']): string {
+  const name = Object.keys(callers).find((each) => callers[each]?.operator)
+  if (name === undefined)
+    throw new CommandError('No caller is an operator. Add one: callers: { operator: { operator: true } }')
+  return name
 }
 
 /** All but the lines that only repeat what the command is about to print. */

@@ -1,4 +1,5 @@
-import { callerKeySecret, type Manifest, webhookSecret } from '../shared/manifest.ts'
+import { APPROVAL_SECRET, callerKeySecret, type Manifest, webhookSecret } from '../shared/manifest.ts'
+import { namesIn } from '../shared/tool/template.ts'
 
 /** The secrets that the router reads: what it takes to authenticate, and nothing of any tool's. */
 export const routerSecrets = ({ callers, platforms }: Manifest): string[] => [
@@ -6,6 +7,17 @@ export const routerSecrets = ({ callers, platforms }: Manifest): string[] => [
   ...Object.keys(platforms).map(webhookSecret),
 ]
 
+/** The secrets that the sweeper reads: what it takes to post to the URLs in the config. */
+export const sweeperSecrets = ({ approvals: { webhookUrl } }: Manifest): string[] =>
+  webhookUrl ? [APPROVAL_SECRET, ...namesIn(webhookUrl, 'secret')] : []
+
 /** The secrets that a person has to set, which is all but the generated keys. */
-export const settableSecrets = ({ tools, platforms }: Manifest): string[] =>
-  [...new Set([...tools.flatMap(({ secrets }) => secrets), ...Object.keys(platforms).map(webhookSecret)])].sort()
+export function settableSecrets(manifest: Manifest): string[] {
+  const { tools, platforms } = manifest
+  const names = [
+    ...tools.flatMap(({ secrets }) => secrets),
+    ...Object.keys(platforms).map(webhookSecret),
+    ...sweeperSecrets(manifest),
+  ]
+  return [...new Set(names)].sort()
+}

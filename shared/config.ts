@@ -33,6 +33,8 @@ export interface ToolOverrides extends Partial<ToolSettings> {
   enabled?: boolean
   inputSchema?: JsonSchema
   outputSchema?: JsonSchema
+  /** `false` also turns off a function that decides. */
+  requireApproval?: boolean
   /** A template, such as `'{order_id}'`. */
   idempotencyKey?: string
   /** Becomes `ctx.config`. `{{env:X}}` in a string declares the secret X, which is filled in at run time. */
@@ -46,6 +48,8 @@ export interface StageConfig {
   callers?: Record<string, CallerConfig>
   platforms?: { agentworks?: AgentWorksConfig }
   tools?: Record<string, ToolOverrides>
+  /** `webhookUrl` is told of each call that waits for a person, signed with `APPROVAL_WEBHOOK_SECRET`. */
+  approvals?: { webhookUrl?: string }
   /** The provider behind `web_search`. */
   search?: SearchConfig
   /** Opens `querySql` to AweeClaw's TypeScript tools. `migrations` is a folder of `.sql` files. */

@@ -4,6 +4,7 @@ export interface Environment {
   PERTOOL_STORE_TABLE?: string
   /** What the name of every tool's function starts with. */
   PERTOOL_FUNCTION_PREFIX?: string
+  PERTOOL_SWEEPER?: string
   /** A JSON object from the name of each secret that the function may read to its full ARN. */
   PERTOOL_SECRETS?: string
   /** The command that sets a secret here, with `{name}` and `{arn}` to fill in. */

@@ -18,3 +18,6 @@ export const lambdaTimeoutSeconds = (timeoutSeconds: number): number => Math.min
 
 /** A lease outlives the Lambda that holds it, so its end proves that the attempt is over. */
 export const leaseMs = (timeoutSeconds: number): number => (timeoutSeconds + 5) * 1000
+
+/** One round may run into the next, which is harmless: every change that it makes is conditional. */
+export const SWEEPER_TIMEOUT_SECONDS = 120

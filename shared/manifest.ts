@@ -1,5 +1,6 @@
 import type { AgentWorksConfig, CallerConfig } from './config.ts'
 import type { JsonObject } from './json/json.ts'
+import { MAX_SYNCHRONOUS_SECONDS } from './limits.ts'
 import type { JsonSchema } from './schema/position.ts'
 import type { ToolSettings } from './tool/definition.ts'
 
@@ -15,6 +16,12 @@ export interface ToolSpec extends Omit<ToolSettings, Defaulted>, Required<Pick<T
   /** The business key's template, or `true` where a function makes the key. */
   businessKey?: string | true
   config?: JsonObject
+  /** `sometimes` where a function decides. */
+  requireApproval?: true | 'sometimes'
+  /** Whether it has a `suspendSchema` or a `resumeSchema`. */
+  suspends?: true
+  resumeSchema?: JsonSchema
+  reconciles?: true
   /** The name of its Lambda, after the stack's prefix. */
   functionName: string
 }
@@ -24,6 +31,7 @@ export interface Manifest {
   name: string
   callers: Record<string, Required<CallerConfig>>
   platforms: { agentworks?: AgentWorksConfig }
+  approvals: { webhookUrl?: string }
   throttle: { requestsPerSecond: number; burst: number }
   tools: ToolSpec[]
 }
@@ -36,14 +44,24 @@ export const callerKeySecret = (caller: string): string => `key/${caller}`
 export const webhookSecret = (platform: string): string =>
   `${platform.toUpperCase().replaceAll('-', '_')}_WEBHOOK_SECRET`
 
-/** Whether any call of this tool can leave a record. Others get no ledger client and no right to the ledger. */
-export const usesLedger = (tool: ToolSpec): boolean => tool.effect !== 'read'
+export const APPROVAL_SECRET = 'APPROVAL_WEBHOOK_SECRET'
 
-/** Whether the ledger has to know of a call with this key. Of a write it always does: without a key it is refused. */
-export const needsRecord = (
-  { effect, businessKey }: Pick<ToolSpec, 'effect' | 'businessKey'>,
-  requestKey: string | undefined,
-): boolean => effect === 'write' || (effect === 'idempotent' && (businessKey ?? requestKey) !== undefined)
+type Traits = Pick<ToolSpec, 'effect' | 'businessKey' | 'timeoutSeconds' | 'requireApproval' | 'suspends'>
+
+/** Whether it can outlast a request, and so runs asynchronously. */
+export const isLong = ({ timeoutSeconds }: Traits): boolean => timeoutSeconds > MAX_SYNCHRONOUS_SECONDS
+
+/** Whether its calls may have to run from their records, later. */
+export const mayWait = (tool: Traits): boolean => isLong(tool) || Boolean(tool.suspends || tool.requireApproval)
+
+/** Whether any call of this tool can leave a record. Others get no ledger client and no right to the ledger. */
+export const usesLedger = (tool: Traits): boolean => tool.effect !== 'read' || mayWait(tool)
+
+/** Whether a call with this key is recorded even if it needs no approval. A write without a key is then refused. */
+export function needsRecord(tool: Traits, requestKey: string | undefined): boolean {
+  const isDeduplicated = tool.effect === 'idempotent' && (tool.businessKey ?? requestKey) !== undefined
+  return tool.effect === 'write' || isDeduplicated || isLong(tool) || Boolean(tool.suspends)
+}
 
 export const DATABASE_SECRET = 'DATABASE_URL'
 

@@ -1,5 +1,5 @@
 import { relative } from 'node:path'
-import { bundleProject, routerFolder, toolFolder, writeBuild } from '../../infra/compiler/bundle.ts'
+import { bundleProject, serviceFolder, toolFolder, writeBuild } from '../../infra/compiler/bundle.ts'
 import { loadProject } from '../../infra/compiler/project.ts'
 import { statePath } from '../../infra/compiler/state.ts'
 import { printJson, table } from '../print.ts'
@@ -10,14 +10,17 @@ export async function build(options: { stage?: string; json?: boolean }): Promis
   const out = relative(project.root, statePath(project.root, 'build'))
   await writeBuild(built, out)
 
-  const router = { folder: routerFolder(out), bytes: built.router.bytes, hash: built.router.hash }
+  const [router, sweeper] = (['router', 'sweeper'] as const).map((service) => {
+    const { bytes, hash } = built[service]
+    return { name: `(${service})`, effect: '', folder: serviceFolder(out, service), bytes, hash }
+  })
   const tools = project.manifest.tools.map(({ name, effect, functionName }) => {
     const { bytes = 0, hash } = built.tools.get(name) ?? {}
     return { name, effect, folder: toolFolder(out, functionName), bytes, hash }
   })
-  if (options.json) return printJson({ tools, router })
+  if (options.json) return printJson({ tools, router, sweeper })
 
-  const rows = [...tools, { name: '(router)', effect: '', ...router }]
+  const rows = [...tools, router, sweeper].filter((row) => row !== undefined)
   console.log(
     table(
       rows.map(({ name, effect, bytes, folder }) => [

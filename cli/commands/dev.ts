@@ -2,7 +2,7 @@ import { once } from 'node:events'
 import { BuildError } from '../../infra/compiler/problems.ts'
 import type { Manifest } from '../../shared/manifest.ts'
 import { Catalogue } from '../../shared/router/catalogue.ts'
-import { ROUTER } from '../local/plan.ts'
+import { ROUTER, SWEEPER } from '../local/plan.ts'
 import { LocalStack } from '../local/stack.ts'
 import { watchProject } from '../local/watch.ts'
 import { printable, shellQuote } from '../print.ts'
@@ -14,7 +14,14 @@ export async function dev(options: { port: number; json?: boolean }): Promise<vo
   const say = options.json ? console.error : console.log
   const stopped = Promise.race(['SIGINT', 'SIGTERM', 'SIGHUP'].map((signal) => once(process, signal)))
 
+  let waiting = 0
   const onLog = (source: string, line: string): void => {
+    if (source === SWEEPER && line.includes('"message":"sweep"')) {
+      const { needs_person: count } = JSON.parse(line)
+      if (count > waiting) say(`${count} call${count === 1 ? ' needs' : 's need'} a person: see pertool calls list`)
+      waiting = count
+      return
+    }
     const summary = source === ROUTER ? summarize(line) : undefined
     if (summary) say(summary)
     else console.error(line)
@@ -66,6 +73,9 @@ function summarize(line: string): string | undefined {
   if (!line.startsWith('{') || !line.includes('"message":"answer"')) return undefined
   const { time, tool, route, caller, status, code, replayed, duration_ms } = JSON.parse(line)
   const clock = new Date(time).toTimeString().slice(0, 8)
+  const action = route.startsWith('/calls/:id/') && `${route.split('/').at(-1)}:`
   const result = (code ?? status) + (replayed ? ' (replayed)' : '')
-  return printable([clock, tool ?? route, result, caller && `${caller}, ${duration_ms} ms`].filter(Boolean).join('  '))
+  return printable(
+    [clock, tool ?? route, action, result, caller && `${caller}, ${duration_ms} ms`].filter(Boolean).join('  '),
+  )
 }

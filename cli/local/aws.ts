@@ -1,4 +1,5 @@
 import { createServer } from 'node:http'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { getRequestListener } from '@hono/node-server'
 import { type Context, Hono } from 'hono'
 import type { ContentfulStatusCode } from 'hono/utils/http-status'
@@ -26,7 +27,13 @@ export function startAws(account: Account): Promise<Service> {
   const app = new Hono()
   app.post('/2015-03-31/functions/:name/invocations', async (c) => {
     if (!roleOf(c)?.mayInvoke) return refuse(c, 403, 'AccessDeniedException', 'This function may invoke no other')
-    const result = await account.pool(c.req.param('name'))?.invoke(await c.req.text())
+    const pool = (): Pool | undefined => account.pool(c.req.param('name'))
+    const payload = await c.req.text()
+    if (c.req.header('x-amz-invocation-type') === 'Event' && pool()) {
+      void deliver(pool, payload)
+      return c.body(null, 202)
+    }
+    const result = await pool()?.invoke(payload)
     if (!result) return refuse(c, 404, 'ResourceNotFoundException', `Function not found: ${c.req.param('name')}`)
     if (result === 'throttled') return refuse(c, 429, 'TooManyRequestsException', 'Rate Exceeded.')
     return c.body(result.payload, 200, result.failed && { 'x-amz-function-error': 'Unhandled' })
@@ -44,6 +51,11 @@ export function startAws(account: Account): Promise<Service> {
 
   app.notFound((c) => refuse(c, 400, 'UnknownOperationException', 'The local runtime has no such AWS service'))
   return listen(createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false })))
+}
+
+/** As Lambda does, it keeps an event for a function that is throttled. */
+async function deliver(pool: () => Pool | undefined, payload: string): Promise<void> {
+  while ((await pool()?.invoke(payload)) === 'throttled') await sleep(200, undefined, { ref: false })
 }
 
 const refuse = (c: Context, status: ContentfulStatusCode, type: string, message: string): Response =>

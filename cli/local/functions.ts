@@ -72,6 +72,7 @@ export class Functions {
   }
 
   async stop(): Promise<void> {
+    this.#deployed = new Map()
     await Promise.all([...this.#pools].map((pool) => pool.stop()))
   }
 

@@ -1,11 +1,12 @@
 import type { Build, Bundle } from '../../infra/compiler/bundle.ts'
-import { routerSecrets } from '../../infra/needs.ts'
-import { lambdaTimeoutSeconds, ROUTER_TIMEOUT_SECONDS } from '../../shared/limits.ts'
+import { routerSecrets, sweeperSecrets } from '../../infra/needs.ts'
+import { lambdaTimeoutSeconds, ROUTER_TIMEOUT_SECONDS, SWEEPER_TIMEOUT_SECONDS } from '../../shared/limits.ts'
 import { usesLedger } from '../../shared/manifest.ts'
 import type { LocalFunction } from './functions.ts'
 import { LEDGER_TABLE, STORE_TABLE } from './tables.ts'
 
 export const ROUTER = '(router)'
+export const SWEEPER = '(sweeper)'
 const PREFIX = 'local_'
 
 export interface Surroundings {
@@ -15,7 +16,7 @@ export interface Surroundings {
 }
 
 /** The local counterpart of the stack: each function, with the environment that Lambda and the template would give it. */
-export function planFunctions({ project, router, tools }: Build, around: Surroundings): LocalFunction[] {
+export function planFunctions({ project, router, sweeper, tools }: Build, around: Surroundings): LocalFunction[] {
   const common = (
     secrets: readonly string[],
     mayInvoke: boolean,
@@ -40,16 +41,15 @@ export function planFunctions({ project, router, tools }: Build, around: Surroun
     },
   })
 
-  const forRouter = common(routerSecrets(project.manifest), true)
+  function service(name: string, bundle: Bundle, timeoutSeconds: number, secrets: readonly string[]): LocalFunction {
+    const { environment, ...rest } = common(secrets, true)
+    const reach = { PERTOOL_LEDGER_TABLE: LEDGER_TABLE, PERTOOL_FUNCTION_PREFIX: PREFIX, PERTOOL_SWEEPER: SWEEPER }
+    return { ...rest, name, label: name, bundle, timeoutSeconds, environment: { ...environment, ...reach } }
+  }
+
   return [
-    {
-      ...forRouter,
-      name: ROUTER,
-      label: ROUTER,
-      bundle: router,
-      timeoutSeconds: ROUTER_TIMEOUT_SECONDS,
-      environment: { ...forRouter.environment, PERTOOL_LEDGER_TABLE: LEDGER_TABLE, PERTOOL_FUNCTION_PREFIX: PREFIX },
-    },
+    service(ROUTER, router, ROUTER_TIMEOUT_SECONDS, routerSecrets(project.manifest)),
+    service(SWEEPER, sweeper, SWEEPER_TIMEOUT_SECONDS, sweeperSecrets(project.manifest)),
     ...project.manifest.tools.map((tool) => {
       const forTool = common(tool.secrets, false)
       return {

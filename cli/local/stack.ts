@@ -11,14 +11,19 @@ import { readSecret } from './dotenv.ts'
 import { Functions } from './functions.ts'
 import { startGateway } from './gateway.ts'
 import { keysFor } from './keys.ts'
-import { planFunctions, ROUTER, type Surroundings } from './plan.ts'
+import { planFunctions, ROUTER, type Surroundings, SWEEPER } from './plan.ts'
 import type { Pool } from './pool.ts'
 import { Reaper } from './reaper.ts'
 import { startTables } from './tables.ts'
 
+/** In AWS it is a minute, which is the shortest schedule there is. */
+const SWEEP_EVERY_MS = 3000
+
 export interface StackOptions {
   readonly root: string
   readonly port: number
+  /** `Infinity` for never. */
+  readonly sweepEveryMs?: number
   /** Each line that a function prints, with the tool's name or `ROUTER`. */
   onLog(source: string, line: string): void
   /** Puts something between the functions and the tables, to count or to spoil requests. Gives its URL. */
@@ -71,7 +76,7 @@ export class LocalStack {
     for (const cleanup of this.#cleanups.splice(0).reverse()) await cleanup()
   }
 
-  async #open({ root, port, onLog, link }: StackOptions): Promise<void> {
+  async #open({ root, port, onLog, link, sweepEveryMs = SWEEP_EVERY_MS }: StackOptions): Promise<void> {
     // The tables come first: their lock is what keeps a second stack out of this one's folders.
     const tables = this.#keep(await startTables(statePath(root, 'tables')))
     const folder = statePath(root, 'functions')
@@ -103,6 +108,7 @@ export class LocalStack {
 
     const id = randomUUID()
     this.url = this.#keep(await startGateway(port, id, () => functions.pool(ROUTER) as Pool)).url
+    if (sweepEveryMs !== Infinity) this.#cleanups.push(repeat(sweepEveryMs, () => this.invoke(SWEEPER, {})))
     this.#cleanups.push(announce(root, this.url, id))
   }
 
@@ -110,4 +116,10 @@ export class LocalStack {
     this.#cleanups.push(() => part.stop())
     return part
   }
+}
+
+/** One run at a time, with a pause before each. Gives the function that stops it. */
+function repeat(pauseMs: number, run: () => unknown): () => void {
+  const timer: NodeJS.Timeout = setTimeout(() => Promise.resolve(run()).finally(() => timer.refresh()), pauseMs)
+  return () => clearTimeout(timer)
 }

@@ -1,8 +1,9 @@
 import { ArnFormat, Stack } from 'aws-cdk-lib'
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb'
 import { PolicyStatement } from 'aws-cdk-lib/aws-iam'
+import type { IFunction } from 'aws-cdk-lib/aws-lambda'
 import type { Construct } from 'constructs'
-import { ledgerPrefix } from '../../shared/aws/tables.ts'
+import { ledgerPrefix, OPEN_INDEX } from '../../shared/aws/tables.ts'
 import { type ToolSpec, usesLedger } from '../../shared/manifest.ts'
 import type { Access } from './function.ts'
 
@@ -41,7 +42,10 @@ export const declaredPermissions = ({ permissions = [] }: ToolSpec): Access => (
 
 export const wholeLedger = (ledger: ITable): Access => ({
   environment: { PERTOOL_LEDGER_TABLE: ledger.tableName },
-  statements: [new PolicyStatement({ actions: dynamodb('GetItem'), resources: [ledger.tableArn] })],
+  statements: [
+    new PolicyStatement({ actions: dynamodb('GetItem', 'PutItem', 'DeleteItem'), resources: [ledger.tableArn] }),
+    new PolicyStatement({ actions: dynamodb('Query'), resources: [`${ledger.tableArn}/index/${OPEN_INDEX.name}`] }),
+  ],
 })
 
 /** By prefix, because a list of hundreds of ARNs would not fit into a role's policy. */
@@ -57,3 +61,8 @@ export function everyTool(scope: Construct, prefix: string): Access {
     statements: [new PolicyStatement({ actions: ['lambda:InvokeFunction'], resources: [arn] })],
   }
 }
+
+export const theSweeper = (sweeper: IFunction): Access => ({
+  environment: { PERTOOL_SWEEPER: sweeper.functionName },
+  statements: [new PolicyStatement({ actions: ['lambda:InvokeFunction'], resources: [sweeper.functionArn] })],
+})

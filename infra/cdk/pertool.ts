@@ -1,15 +1,17 @@
 import { resolve } from 'node:path'
-import { CfnOutput } from 'aws-cdk-lib'
+import { CfnOutput, Duration } from 'aws-cdk-lib'
 import type { HttpApi } from 'aws-cdk-lib/aws-apigatewayv2'
 import type { Table } from 'aws-cdk-lib/aws-dynamodb'
+import { Rule, Schedule } from 'aws-cdk-lib/aws-events'
+import { LambdaFunction as LambdaTarget } from 'aws-cdk-lib/aws-events-targets'
 import type { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda'
 import { Construct } from 'constructs'
-import { lambdaTimeoutSeconds, ROUTER_TIMEOUT_SECONDS } from '../../shared/limits.ts'
+import { lambdaTimeoutSeconds, ROUTER_TIMEOUT_SECONDS, SWEEPER_TIMEOUT_SECONDS } from '../../shared/limits.ts'
 import { callerKeySecret, LIVE_ALIAS, type Manifest, type ToolSpec } from '../../shared/manifest.ts'
 import { didYouMean } from '../../shared/schema/suggest.ts'
-import { routerFolder, toolFolder } from '../compiler/bundle.ts'
-import { routerSecrets } from '../needs.ts'
-import { declaredPermissions, everyTool, ownLedgerRows, ownNamespace, wholeLedger } from './access.ts'
+import { serviceFolder, toolFolder } from '../compiler/bundle.ts'
+import { routerSecrets, sweeperSecrets } from '../needs.ts'
+import { declaredPermissions, everyTool, ownLedgerRows, ownNamespace, theSweeper, wholeLedger } from './access.ts'
 import { createApi } from './api.ts'
 import { compile } from './compile.ts'
 import { createFunction } from './function.ts'
@@ -28,13 +30,14 @@ export const DEFAULT_STAGE = 'dev'
 export const deploymentName = (project: string, stage: string): string => `${project}-${stage}`
 
 /**
- * A project's tools, deployed: an HTTP API, the router, a function for each tool, the ledger, the store and the secrets.
+ * A project's tools, deployed: an HTTP API, the router, the sweeper, a function for each tool, the ledger, the store and the secrets.
  *
  * The ids of the constructs within are public, since a changed one replaces its resource.
  */
 export class Pertool extends Construct {
   readonly api: HttpApi
   readonly router: LambdaFunction
+  readonly sweeper: LambdaFunction
   readonly ledger: Table
   readonly store: Table
   readonly #tools = new Map<string, LambdaFunction>()
@@ -53,16 +56,25 @@ export class Pertool extends Construct {
     const tools = new Construct(this, 'Tools')
     for (const tool of manifest.tools) this.#addTool(tools, tool, { prefix, out, secrets })
 
+    const shared = [wholeLedger(this.ledger), everyTool(this, prefix)]
+    this.sweeper = createFunction(this, 'Sweeper', {
+      folder: serviceFolder(out, 'sweeper'),
+      description: `The sweeper of ${name}`,
+      timeoutSeconds: SWEEPER_TIMEOUT_SECONDS,
+      memoryMb: 512,
+      access: [...shared, secrets.accessFor('The sweeper', sweeperSecrets(manifest))],
+    })
+    new Rule(this, 'Schedule', {
+      schedule: Schedule.rate(Duration.minutes(1)),
+      targets: [new LambdaTarget(this.sweeper)],
+    })
+
     this.router = createFunction(this, 'Router', {
-      folder: routerFolder(out),
+      folder: serviceFolder(out, 'router'),
       description: `The router of ${name}`,
       timeoutSeconds: ROUTER_TIMEOUT_SECONDS,
       memoryMb: 512,
-      access: [
-        wholeLedger(this.ledger),
-        everyTool(this, prefix),
-        secrets.accessFor('The router', routerSecrets(manifest)),
-      ],
+      access: [...shared, theSweeper(this.sweeper), secrets.accessFor('The router', routerSecrets(manifest))],
     })
     // A router that knows of a new tool must not go live before that tool's function is there.
     this.router.node.addDependency(tools)

@@ -3,8 +3,8 @@ import { readFileSync } from 'node:fs'
 import { mkdir, rm, writeFile } from 'node:fs/promises'
 import { dirname, join, relative, sep } from 'node:path'
 import type { BuildOptions } from 'esbuild'
-import { FILES_FOLDER, type ToolSpec } from '../../shared/manifest.ts'
-import { routerEntry, toolEntry } from './entries.ts'
+import { FILES_FOLDER, type Manifest, type ToolSpec } from '../../shared/manifest.ts'
+import { type Service, serviceEntry, toolEntry } from './entries.ts'
 import { bundleSources } from './esbuild.ts'
 import type { Project } from './project.ts'
 
@@ -21,6 +21,7 @@ type File = readonly [name: string, contents: Uint8Array]
 export interface Build {
   readonly project: Project
   readonly router: Bundle
+  readonly sweeper: Bundle
   /** By tool name. */
   readonly tools: ReadonlyMap<string, Bundle>
 }
@@ -28,19 +29,39 @@ export interface Build {
 export async function bundleProject(project: Project): Promise<Build> {
   const { root, manifest } = project
   const entries = Object.fromEntries(project.tools.map((tool) => [tool.spec.functionName, toolEntry(tool)]))
-  const [tools, routers] = await Promise.all([
+  // Split, so that a door's code is loaded only when that door is used.
+  const service = async (name: Service, known: Manifest): Promise<Bundle> =>
+    bundleOf(
+      (
+        await bundle(
+          root,
+          { [name]: serviceEntry(name, known) },
+          { splitting: true, chunkNames: `${name}/[name]-[hash]` },
+        )
+      )(name),
+    )
+  const [tools, router, sweeper] = await Promise.all([
     bundle(root, entries),
-    // Split, so that a door's code is loaded only when that door is used.
-    bundle(root, { router: routerEntry(manifest) }, { splitting: true, chunkNames: 'router/[name]-[hash]' }),
+    service('router', manifest),
+    service('sweeper', forSweeper(manifest)),
   ])
   return {
     project,
-    router: bundleOf(routers('router')),
+    router,
+    sweeper,
     tools: new Map(
       manifest.tools.map((tool) => [tool.name, bundleOf([...tools(tool.functionName), ...filesOf(root, tool)])]),
     ),
   }
 }
+
+/** The sweeper only ever invokes tools, so a change to a description or a schema need not deploy it again. */
+const forSweeper = (manifest: Manifest): Manifest => ({
+  ...manifest,
+  tools: manifest.tools.map(
+    ({ name, functionName, provisioned, reconciles }) => ({ name, functionName, provisioned, reconciles }) as ToolSpec,
+  ),
+})
 
 async function bundle(
   root: string,
@@ -77,14 +98,15 @@ export async function writeBundle({ files }: Bundle, folder: string): Promise<vo
   }
 }
 
-export const routerFolder = (out: string): string => join(out, 'router')
+export const serviceFolder = (out: string, service: Service): string => join(out, service)
 
 export const toolFolder = (out: string, functionName: string): string => join(out, 'tools', functionName)
 
 /** Replaces `out` with the manifest and a folder for each function. */
-export async function writeBuild({ project, router, tools }: Build, out: string): Promise<void> {
+export async function writeBuild({ project, router, sweeper, tools }: Build, out: string): Promise<void> {
   await rm(out, { recursive: true, force: true })
-  await writeBundle(router, routerFolder(out))
+  await writeBundle(router, serviceFolder(out, 'router'))
+  await writeBundle(sweeper, serviceFolder(out, 'sweeper'))
   for (const { name, functionName } of project.manifest.tools) {
     await writeBundle(tools.get(name) as Bundle, toolFolder(out, functionName))
   }

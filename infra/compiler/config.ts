@@ -15,6 +15,9 @@ const projectName = z
   .regex(/^[A-Za-z][A-Za-z0-9-]{0,19}$/, 'use up to 20 letters, digits and -, a letter first')
 const stageName = z.string().regex(/^[A-Za-z0-9]{1,10}$/, 'use up to 10 letters and digits')
 
+/** It may be, or hold, a secret. */
+const url = z.string().regex(/^(https?:\/\/.|\{\{env:)/, 'expected a URL')
+
 const caller = z.strictObject({
   scopes: z.array(z.string().min(1)).default([]),
   tools: z.array(z.string().min(1)).default(['*']),
@@ -45,13 +48,11 @@ const stageConfig = z.strictObject({
     })
     .default({}),
   tools: z.record(toolName, overrides).default({}),
+  approvals: z.strictObject({ webhookUrl: url.optional() }).default({}),
   search: z
     .strictObject({
       provider: z.enum(['searxng', 'tavily', 'brave']),
-      url: z
-        .string()
-        .regex(/^(https?:\/\/.|\{\{env:)/, 'expected a URL')
-        .optional(),
+      url: url.optional(),
       apiKey: z.string().optional(),
       maxResults: z.int().min(1).max(20).default(10),
     })

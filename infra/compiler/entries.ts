@@ -6,6 +6,9 @@ import { mapSchema, without } from './json-schema.ts'
 import { sharedModule } from './package.ts'
 import type { CheckedTool } from './tool.ts'
 
+/** The functions that every project has, beside its tools'. */
+export type Service = 'router' | 'sweeper'
+
 /** The entry of a tool's bundle: its definition and validators, and the connectors that it needs. */
 export function toolEntry({ spec, code, schemas }: CheckedTool): string {
   const imports = new Set([`import ${JSON.stringify(sharedModule('log/guard'))}`])
@@ -38,8 +41,8 @@ export function toolEntry({ spec, code, schemas }: CheckedTool): string {
   return [...imports, body].join('\n')
 }
 
-export function routerEntry(manifest: Manifest): string {
-  const { imports, expression } = call(sharedCode('routerHandler', 'handlers/router'), valueCode(manifest))
+export function serviceEntry(service: Service, manifest: Manifest): string {
+  const { imports, expression } = call(sharedCode(`${service}Handler`, `handlers/${service}`), valueCode(manifest))
   return [...imports, `export const handler = ${expression}`].join('\n')
 }
 

@@ -1,5 +1,4 @@
 import * as z from 'zod'
-import { MAX_SYNCHRONOUS_SECONDS } from '../../shared/limits.ts'
 
 export const toolName = z.string().regex(/^[\w.-]{1,128}$/, 'use 1 to 128 letters, digits, and _ . -')
 
@@ -28,11 +27,17 @@ export const settings = z
       }),
     ),
     files: strings,
-    timeoutSeconds: z.int().min(1).max(MAX_SYNCHRONOUS_SECONDS),
+    timeoutSeconds: z.int().min(1).max(900),
     memoryMb: z.int().min(128).max(10_240),
     concurrency: z.int().min(0),
     provisioned: z.int().min(0),
     retentionDays: z.number().positive().max(36_500),
+    approvalSeconds: z
+      .int()
+      .min(1)
+      .max(30 * 86_400),
+    settleSeconds: z.int().min(0),
+    requireApproval: z.boolean(),
     idempotencyKey: z.string(),
   })
   .partial()

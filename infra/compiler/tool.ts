@@ -35,6 +35,8 @@ const definition = settings.extend({
   execute: func,
   authorize: func.optional(),
   toModelOutput: func.optional(),
+  reconcile: func.optional(),
+  requireApproval: z.union([z.boolean(), func], 'expected true, false or a function').optional(),
   idempotencyKey: z.union([z.string(), func], 'expected a template or a function').optional(),
 })
 
@@ -50,6 +52,7 @@ export function checkTool(root: string, found: Found, config?: ProjectConfig): C
   const {
     idempotencyKey: template,
     enabled: _,
+    requireApproval,
     ...fields
   } = { ...(toPlain(written) as object), ...(toPlain(overrides) as object) } as ToolSettings & ToolOverrides
   const { declares } = found
@@ -78,6 +81,10 @@ export function checkTool(root: string, found: Found, config?: ProjectConfig): C
     outputSchema: schemas.outputSchema?.json,
     businessKey: template ?? (found.functions.includes('idempotencyKey') || undefined),
     config: toolConfig,
+    requireApproval: (requireApproval ?? (found.functions.includes('requireApproval') && 'sometimes')) || undefined,
+    suspends: Boolean(schemas.suspendSchema ?? schemas.resumeSchema) || undefined,
+    resumeSchema: schemas.resumeSchema?.json,
+    reconciles: found.functions.includes('reconcile') || undefined,
     secrets: [...new Set(secrets.flat())].sort(),
     files: files.length > 0 ? files : undefined,
     functionName: functionNameOf(written.name),

@@ -19,14 +19,19 @@ const NEVER_IN_JSON = ['date', 'bigint', 'set', 'map', 'symbol', 'function', 'na
 
 /** An input or a config is described as it is sent, before defaults and transforms; an output as it is answered. */
 export function zodToJsonSchema(schema: ZodSchema, field: SchemaField, origin: Origin): JsonSchema {
-  const isOutput = field === 'outputSchema'
+  const isOutput = field === 'outputSchema' || field === 'suspendSchema'
   try {
     if (!('_zod' in schema)) return fromZod3(schema, isOutput)
     const { $schema: _, ...json } = z.toJSONSchema(schema as unknown as z.ZodType, {
       io: isOutput ? 'output' : 'input',
       unrepresentable({ zodSchema, path }) {
         const { def } = zodSchema._zod
-        if (field === 'inputSchema' && NEVER_IN_JSON.includes(def.type) && !('coerce' in def && def.coerce)) {
+        if (
+          !isOutput &&
+          field !== 'configSchema' &&
+          NEVER_IN_JSON.includes(def.type) &&
+          !('coerce' in def && def.coerce)
+        ) {
           const advice = def.type in PLAIN_FORMS && def.type !== 'set' ? `z.coerce.${def.type}()` : 'a transform'
           throw problem(origin, [field, ...(path as Path)], `is a ${def.type}, which JSON cannot carry. Use ${advice}.`)
         }

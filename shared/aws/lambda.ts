@@ -1,33 +1,52 @@
-import { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda'
+import { InvokeCommand, type InvokeCommandInput, LambdaClient } from '@aws-sdk/client-lambda'
 import { setting } from '../environment.ts'
-import { LIVE_ALIAS } from '../manifest.ts'
-import type { Invocation, Invoke } from '../router/dispatch.ts'
+import { openLedger } from '../ledger/dynamodb.ts'
+import { createLogger } from '../log/logger.ts'
+import { LIVE_ALIAS, type ToolSpec } from '../manifest.ts'
+import type { Backend, Invocation } from '../router/backend.ts'
 import { inTime, type TimeLeft } from './client.ts'
 
 /** The SDK must not retry by itself: only the dispatcher knows what a second invocation would mean. */
 const client = new LambdaClient({ maxAttempts: 1, requestHandler: { connectionTimeout: 3000 } })
 
-export const invoker =
-  (timeLeft: TimeLeft): Invoke =>
-  async (tool, event) => {
-    const command = new InvokeCommand({
-      FunctionName: setting('PERTOOL_FUNCTION_PREFIX') + tool.functionName,
-      Qualifier: tool.provisioned ? LIVE_ALIAS : undefined,
-      Payload: JSON.stringify(event),
-    })
+const functionOf = (tool: ToolSpec): InvokeCommandInput => ({
+  FunctionName: setting('PERTOOL_FUNCTION_PREFIX') + tool.functionName,
+  Qualifier: tool.provisioned ? LIVE_ALIAS : undefined,
+})
+
+export function openBackend(timeLeft: TimeLeft): Backend {
+  async function send(input: InvokeCommandInput, event: object): Promise<Invocation> {
+    const command = new InvokeCommand({ ...input, Payload: JSON.stringify(event) })
     try {
       const { FunctionError, Payload } = await inTime(timeLeft, (options) => client.send(command, options))
       // The payload of a function error is left unread: it has not been through the tool's redactor.
       if (FunctionError) return { result: 'died' }
-      return { result: 'answered', outcome: JSON.parse(Payload?.transformToString() ?? '') }
+      return { result: 'answered', outcome: JSON.parse(Payload?.transformToString() || 'null') }
     } catch (error) {
-      return { result: resultOf(error as SdkError), error }
+      const result = resultOf(error as SdkError)
+      createLogger({}).warn(`The invocation of ${input.FunctionName} was ${result}`, error)
+      return { result }
     }
   }
 
+  /** An event may arrive twice anyway, so one that was lost, perhaps on a connection that died in a freeze, is sent again. */
+  async function sendEvent(input: InvokeCommandInput, event: object): Promise<void> {
+    const queue = (): Promise<Invocation> => send({ ...input, InvocationType: 'Event' }, event)
+    if ((await queue()).result === 'lost') await queue()
+  }
+
+  return {
+    timeLeft,
+    ledger: openLedger(timeLeft),
+    invoke: (tool, event) => send(functionOf(tool), event),
+    enqueue: (tool, event) => sendEvent(functionOf(tool), event),
+    nudge: (callId) => sendEvent({ FunctionName: setting('PERTOOL_SWEEPER') }, { callId }),
+  }
+}
+
 type SdkError = { code?: string; $metadata?: { httpStatusCode?: number } }
 
-function resultOf({ code = '', $metadata }: SdkError): Exclude<Invocation['result'], 'answered' | 'died'> {
+function resultOf({ code = '', $metadata }: SdkError): 'throttled' | 'refused' | 'lost' {
   const status = $metadata?.httpStatusCode ?? 0
   if (status === 429) return 'throttled'
   const neverConnected = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN'].includes(code)

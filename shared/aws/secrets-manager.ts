@@ -6,7 +6,7 @@ import { isNamed, QUICK_CLIENT } from './client.ts'
 
 export function secretsManager(): Vault {
   const client = new SecretsManagerClient(QUICK_CLIENT)
-  const arns: Record<string, string> = JSON.parse(setting('PERTOOL_SECRETS'))
+  const arns: Record<string, string> = JSON.parse(process.env.PERTOOL_SECRETS ?? '{}')
   return {
     async fetch(name) {
       try {

@@ -1,3 +1,6 @@
+import type { Json } from '../json/json.ts'
+import type { Decider } from '../ledger/record.ts'
+
 /** The backend that holds a key. It is trusted to say who the end user is. */
 export interface Caller {
   readonly name: string
@@ -26,3 +29,10 @@ export type ToolEvent =
   | { readonly kind: 'call'; readonly delivery: Delivery }
   /** The invocation for this delivery died: say what the ledger knows of it, and run nothing. */
   | { readonly kind: 'inquest'; readonly delivery: Delivery }
+  /** The rest are about a call that is in the ledger, and carry only its id. */
+  | ({ readonly callId: string; readonly deliveryId: string } & (
+      | { readonly kind: 'run' }
+      | { readonly kind: 'reconcile' }
+      | { readonly kind: 'resume'; readonly version: number; readonly decider: Decider; readonly body: string }
+      | { readonly kind: 'resolve'; readonly version: number; readonly decider: Decider; readonly output: Json }
+    ))

@@ -24,7 +24,7 @@ export function addressOf(delivery: Delivery, businessKey?: string): Address {
   }
 }
 
-const hashBusinessKey = (businessKey: string): string => digest(['business', businessKey]).slice(0, 32)
+export const hashBusinessKey = (businessKey: string): string => digest(['business', businessKey]).slice(0, 32)
 
 export const formatCallId = ({ tool, key, request }: Address): string => `${tool}.${key}.${request}`
 

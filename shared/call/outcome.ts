@@ -15,8 +15,18 @@ export interface Failure {
   readonly keepsKey?: boolean
 }
 
+export interface Suspension {
+  readonly status: 'suspended'
+  readonly suspended: Json
+}
+
+/** How one run of a tool can end. */
+export type Result = Success | Failure | Suspension
+
+type Pending = { readonly status: 'running'; readonly isQueued?: true } | { readonly status: 'awaiting_approval' }
+
 /** What every door turns back into its wire format. */
-export type Outcome = (Success | Failure | { readonly status: 'running' }) & {
+export type Outcome = (Result | Pending) & {
   readonly callId?: string
   /** Counts the states that the call's record has been in. Absent without a record. */
   readonly version?: number

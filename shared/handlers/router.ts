@@ -1,6 +1,5 @@
-import { invoker } from '../aws/lambda.ts'
+import { openBackend } from '../aws/lambda.ts'
 import { secretsManager } from '../aws/secrets-manager.ts'
-import { openLedger } from '../ledger/dynamodb.ts'
 import type { Manifest } from '../manifest.ts'
 import { createApp } from '../router/app.ts'
 import { type GatewayEvent, type GatewayResult, serveEvent } from '../router/gateway.ts'
@@ -10,8 +9,9 @@ import type { LambdaHandler } from './lambda.ts'
 export function routerHandler(manifest: Manifest): LambdaHandler<GatewayEvent, GatewayResult> {
   const app = createApp(manifest, new Secrets(secretsManager()))
   return (event, context) => {
-    const timeLeft = (): number => context.getRemainingTimeInMillis()
-    const bindings = { timeLeft, ledger: openLedger(timeLeft), invoke: invoker(timeLeft) }
+    const backend = openBackend(() => context.getRemainingTimeInMillis())
+    // Without a webhook, the sweeper has nothing to do for a waiting call that can't wait for its round.
+    const bindings = manifest.approvals.webhookUrl ? backend : { ...backend, nudge: async () => {} }
     return serveEvent(event, async (request) => app.fetch(request, bindings))
   }
 }

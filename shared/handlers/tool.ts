@@ -1,10 +1,8 @@
 import type { TimeLeft } from '../aws/client.ts'
 import type { ToolEvent } from '../call/call.ts'
-import { addressOf, formatCallId } from '../call/identity.ts'
 import type { Outcome } from '../call/outcome.ts'
 import type { Ledger } from '../ledger/ledger.ts'
-import { logAs } from '../log/current.ts'
-import { handleCall, handleInquest } from '../middleware/pipeline.ts'
+import { handle } from '../middleware/pipeline.ts'
 import { Secrets, type Vault } from '../secrets/secrets.ts'
 import type { Store } from '../store/store.ts'
 import type { Tool } from '../tool/tool.ts'
@@ -21,16 +19,14 @@ export function toolHandler(tool: Tool, connectors: Connectors): LambdaHandler<T
   const store = tool.store === undefined ? undefined : connectors.openStore?.(tool.store)
   const secrets = connectors.secretsManager && new Secrets(connectors.secretsManager())
 
-  return async ({ kind, delivery }, context) => {
+  return async (event, context) => {
     let isRetired = false
     const timeLeft = (): number => context.getRemainingTimeInMillis()
     const retire = (): void => {
       isRetired = true
     }
     const services = { ledger: connectors.openLedger?.(timeLeft), store, secrets, timeLeft, retire }
-    const id = formatCallId(addressOf(delivery))
-    const handle = kind === 'call' ? handleCall : handleInquest
-    const outcome = await handle({ ...delivery, tool, services, id, logger: logAs(tool.name, id) })
+    const outcome = await handle(event, tool, services)
 
     // Lambda freezes a process that has answered, and would wake the abandoned code in a later call. So this one
     // exits without answering, and the router gets the outcome from the ledger.

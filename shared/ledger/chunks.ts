@@ -1,6 +1,5 @@
 import { DeleteItemCommand, GetItemCommand, PutItemCommand } from '@aws-sdk/client-dynamodb'
-import { inTime, type TimeLeft } from '../aws/client.ts'
-import { dynamodb, type Item } from '../aws/dynamodb.ts'
+import type { Item, Sender } from '../aws/dynamodb.ts'
 import { MAX_ITEM_VALUE_BYTES } from '../limits.ts'
 import type { Row, RowKey } from './rows.ts'
 
@@ -10,11 +9,11 @@ import type { Row, RowKey } from './rows.ts'
  */
 export class Chunks {
   readonly #table: string
-  readonly #timeLeft: TimeLeft
+  readonly #client: Sender
 
-  constructor(table: string, timeLeft: TimeLeft) {
+  constructor(table: string, client: Sender) {
     this.#table = table
-    this.#timeLeft = timeLeft
+    this.#client = client
   }
 
   /** Gives how many chunks it took. */
@@ -25,7 +24,7 @@ export class Chunks {
       const part = bytes.subarray(index * MAX_ITEM_VALUE_BYTES, (index + 1) * MAX_ITEM_VALUE_BYTES)
       return new PutItemCommand({ TableName: this.#table, Item: { ...chunkKey, bytes: { B: part }, ...expires } })
     })
-    await Promise.all(commands.map((command) => inTime(this.#timeLeft, (options) => dynamodb.send(command, options))))
+    await Promise.all(commands.map((command) => this.#client.send(command)))
     return keys.length
   }
 
@@ -33,7 +32,7 @@ export class Chunks {
   async read(key: RowKey, stamp: string, count: number): Promise<string | undefined> {
     const replies = chunkKeys(key, stamp, count)
       .map((Key) => new GetItemCommand({ TableName: this.#table, Key, ConsistentRead: true }))
-      .map((command) => inTime(this.#timeLeft, (options) => dynamodb.send(command, options)))
+      .map((command) => this.#client.send(command))
     const parts = (await Promise.all(replies)).flatMap(({ Item }) => Item?.bytes?.B ?? [])
     return parts.length === count ? Buffer.concat(parts).toString() : undefined
   }
@@ -42,7 +41,7 @@ export class Chunks {
   async discard(key: RowKey, { stamp, chunks = 0 }: Row<unknown>): Promise<void> {
     const deletions = chunkKeys(key, stamp, chunks)
       .map((Key) => new DeleteItemCommand({ TableName: this.#table, Key }))
-      .map((command) => inTime(this.#timeLeft, (options) => dynamodb.send(command, options)))
+      .map((command) => this.#client.send(command))
     await Promise.allSettled(deletions)
   }
 }

@@ -1,26 +1,27 @@
 import { randomUUID } from 'node:crypto'
-import { GetItemCommand, PutItemCommand } from '@aws-sdk/client-dynamodb'
-import { inTime, isNamed, type TimeLeft } from '../aws/client.ts'
-import { dynamodb, type Item } from '../aws/dynamodb.ts'
+import { GetItemCommand, PutItemCommand, QueryCommand } from '@aws-sdk/client-dynamodb'
+import { isNamed, type TimeLeft } from '../aws/client.ts'
+import { dynamodbWithin, type Item, type Sender } from '../aws/dynamodb.ts'
+import { OPEN_INDEX } from '../aws/tables.ts'
 import { setting } from '../environment.ts'
 import { MAX_ITEM_VALUE_BYTES } from '../limits.ts'
 import { Chunks } from './chunks.ts'
 import { Ledger } from './ledger.ts'
 import { FORMAT } from './record.ts'
-import type { Row, RowKey, Rows, Write, Written } from './rows.ts'
+import type { Listed, Listing, Row, RowKey, Rows, Write, Written } from './rows.ts'
 
 export const openLedger = (timeLeft: TimeLeft): Ledger =>
-  new Ledger(new DynamoRows(setting('PERTOOL_LEDGER_TABLE'), timeLeft), Date.now)
+  new Ledger(new DynamoRows(setting('PERTOOL_LEDGER_TABLE'), dynamodbWithin(timeLeft)), Date.now)
 
-class DynamoRows implements Rows {
+export class DynamoRows implements Rows {
   readonly #table: string
-  readonly #timeLeft: TimeLeft
+  readonly #client: Sender
   readonly #chunks: Chunks
 
-  constructor(table: string, timeLeft: TimeLeft) {
+  constructor(table: string, client: Sender) {
     this.#table = table
-    this.#timeLeft = timeLeft
-    this.#chunks = new Chunks(table, timeLeft)
+    this.#client = client
+    this.#chunks = new Chunks(table, client)
   }
 
   async get<T>(key: RowKey): Promise<Row<T> | undefined> {
@@ -28,7 +29,7 @@ class DynamoRows implements Rows {
     return item && this.#decode(key, item)
   }
 
-  async put<T>(key: RowKey, { value, over, expiresAt }: Write<T>): Promise<Written<T>> {
+  async put<T>(key: RowKey, { value, over, expiresAt, listing }: Write<T>): Promise<Written<T>> {
     const stamp = randomUUID()
     const json = JSON.stringify(value)
     const isLarge = Buffer.byteLength(json) > MAX_ITEM_VALUE_BYTES
@@ -39,7 +40,14 @@ class DynamoRows implements Rows {
     const expires: Item = expiresAt === undefined ? {} : { expires: { N: String(Math.ceil(expiresAt / 1000)) } }
     const row = { value, stamp, chunks: isLarge ? await this.#chunks.write(key, stamp, json, expires) : undefined }
     const body: Item = row.chunks ? { chunks: { N: String(row.chunks) } } : { json: { S: json } }
-    const item = { ...itemKey(key), format: { N: String(FORMAT) }, stamp: { S: stamp }, ...body, ...expires }
+    const item = {
+      ...itemKey(key),
+      format: { N: String(FORMAT) },
+      stamp: { S: stamp },
+      ...body,
+      ...expires,
+      ...(listing && listingItem(listing)),
+    }
 
     const current = await this.#putItem(key, item, over?.stamp)
     // The SDK resends a write whose answer was lost, and the condition then fails on that write's own item.
@@ -49,6 +57,29 @@ class DynamoRows implements Rows {
     }
     await this.#chunks.discard(key, row)
     return { written: false, row: current && (await this.#decode<T>(key, current)) }
+  }
+
+  async *list(list: string, { after, dueBy }: Parameters<Rows['list']>[1]): AsyncIterable<Listed> {
+    let start: Item | undefined = after && { ...itemKey(after), open: { S: list }, place: { S: after.place } }
+    do {
+      const command = new QueryCommand({
+        TableName: this.#table,
+        IndexName: OPEN_INDEX.name,
+        KeyConditionExpression: '#open = :list',
+        FilterExpression: dueBy === undefined ? undefined : 'due <= :due',
+        ExpressionAttributeNames: { '#open': OPEN_INDEX.partitionKey },
+        ExpressionAttributeValues: {
+          ':list': { S: list },
+          ...(dueBy !== undefined && { ':due': { N: String(dueBy) } }),
+        },
+        ExclusiveStartKey: start,
+      })
+      const { Items = [], LastEvaluatedKey } = await this.#client.send(command)
+      for (const { pk, sk, place, due } of Items) {
+        yield { list, pk: pk?.S ?? '', sk: sk?.S ?? '', place: place?.S ?? '', dueAt: Number(due?.N) }
+      }
+      start = LastEvaluatedKey
+    } while (start)
   }
 
   /** Gives the item that is there afterwards, whoever wrote it. */
@@ -61,7 +92,7 @@ class DynamoRows implements Rows {
       ReturnValuesOnConditionCheckFailure: 'ALL_OLD',
     })
     try {
-      await inTime(this.#timeLeft, (options) => dynamodb.send(command, options))
+      await this.#client.send(command)
       return item
     } catch (error) {
       if (!isNamed(error, 'ConditionalCheckFailedException')) throw error
@@ -71,7 +102,7 @@ class DynamoRows implements Rows {
 
   async #getItem(key: RowKey): Promise<Item | undefined> {
     const command = new GetItemCommand({ TableName: this.#table, Key: itemKey(key), ConsistentRead: true })
-    return (await inTime(this.#timeLeft, (options) => dynamodb.send(command, options))).Item
+    return (await this.#client.send(command)).Item
   }
 
   async #decode<T>(key: RowKey, item: Item): Promise<Row<T> | undefined> {
@@ -93,3 +124,9 @@ class DynamoRows implements Rows {
 }
 
 const itemKey = ({ pk, sk }: RowKey): Item => ({ pk: { S: pk }, sk: { S: sk } })
+
+const listingItem = ({ list, place, dueAt }: Listing): Item => ({
+  open: { S: list },
+  place: { S: place },
+  due: { N: String(dueAt) },
+})

@@ -1,8 +1,9 @@
 import { ledgerPrefix } from '../aws/tables.ts'
-import { type Address, parseCallId } from '../call/identity.ts'
-import { asOf, freesKey, isSettled, retentionMs, supersede } from './lifecycle.ts'
-import type { CallFacts, CallRecord } from './record.ts'
-import type { Row, RowKey, Rows, Written } from './rows.ts'
+import { type Address, hashBusinessKey, parseCallId } from '../call/identity.ts'
+import { listingOf } from './attention.ts'
+import { asOf, expire, freesKey, isSettled, retentionMs, supersede } from './lifecycle.ts'
+import type { CallFacts, CallRecord, State } from './record.ts'
+import type { Listed, Row, RowKey, Rows, Written } from './rows.ts'
 
 /** A call as it stands now, with the row that it was read from. */
 export interface Entry {
@@ -45,12 +46,21 @@ export class Ledger {
    * Makes the call, with `fresh` as its record, or finds the one that the request is a duplicate of. `again` gives the
    * next record of a duplicate that failed in a way that lets it run again.
    */
-  async claim(claim: Claim, fresh: CallRecord, again: (released: CallRecord) => CallRecord): Promise<Entry | Conflict> {
+  async claim(
+    claim: Claim,
+    fresh: CallRecord,
+    again: (released: CallRecord, isNewRequest: boolean) => CallRecord,
+  ): Promise<Entry | Conflict> {
     const { address, facts } = claim
     // Most keys are new, so the first request is the write, with no read before it.
     let { written, row } = await this.#write(headKey(address), fresh)
     while (!(written && row)) {
       const head = this.#entry(row)
+      const expired = head && expire(head.record, this.now())
+      if (expired && expired !== head.record) {
+        ;({ row } = await this.#write(headKey(address), expired, row))
+        continue
+      }
       const own = head && (await this.#ownCall(claim, head))
       let next: CallRecord
       if (!head) {
@@ -67,7 +77,7 @@ export class Ledger {
         if (entry !== head || head.record.state.name !== 'released' || head.record.deliveryId === facts.deliveryId) {
           return entry
         }
-        next = again(head.record)
+        next = again(head.record, !own)
       }
       ;({ written, row } = await this.#write(headKey(address), next, row))
     }
@@ -76,7 +86,7 @@ export class Ledger {
 
   /** The call that this very request made or joined, with these very arguments. Writes nothing. */
   async recall(claim: Claim): Promise<Entry | undefined> {
-    const head = this.#entry(await this.#rows.get<CallRecord>(headKey(claim.address)))
+    const head = await this.readHead(headKey(claim.address))
     if (!head) return undefined
     const own = await this.#ownCall(claim, head, true)
     return own && !conflictBetween(own.record, claim.facts) ? own : undefined
@@ -85,9 +95,27 @@ export class Ledger {
   async read(callId: string): Promise<Entry | undefined> {
     const address = parseCallId(callId)
     if (!address) return undefined
-    const head = this.#entry(await this.#rows.get<CallRecord>(headKey(address)))
+    const head = await this.readHead(headKey(address))
     if (head?.record.id === callId) return head
     return head?.record.hasEarlier ? this.#archived(address) : undefined
+  }
+
+  /** The call that has a business key now. */
+  holderOf(tool: string, businessKey: string): Promise<Entry | undefined> {
+    return this.readHead(headKey({ tool, key: hashBusinessKey(businessKey) }))
+  }
+
+  async readHead({ pk }: Pick<RowKey, 'pk'>): Promise<Entry | undefined> {
+    const head = this.#entry(await this.#rows.get<CallRecord>({ pk, sk: HEAD }))
+    return head && this.update(head, expire)
+  }
+
+  /** The open calls in one state, as the index has them. */
+  list(
+    state: State['name'],
+    { after, dueBy }: { after?: { pk: string; place: string }; dueBy?: number },
+  ): AsyncIterable<Listed> {
+    return this.#rows.list(state, { after: after && { ...after, sk: HEAD }, dueBy })
   }
 
   /** Applies a change to the call as it stands, however often others get in between. Gives the call afterwards. */
@@ -141,7 +169,7 @@ export class Ledger {
   }
 
   #write(key: RowKey, record: CallRecord, over?: Row<unknown>): Promise<Written<CallRecord>> {
-    return this.#rows.put(key, { value: record, over, expiresAt: record.expiresAt })
+    return this.#rows.put(key, { value: record, over, expiresAt: record.expiresAt, listing: listingOf(record) })
   }
 
   #entry(row: Row<CallRecord> | undefined): Entry | undefined {
@@ -150,14 +178,16 @@ export class Ledger {
   }
 }
 
-const headKey = ({ tool, key }: Address): RowKey => ({ pk: ledgerPrefix(tool) + key, sk: 'call' })
+const HEAD = 'call'
+
+const headKey = ({ tool, key }: Omit<Address, 'request'>): RowKey => ({ pk: ledgerPrefix(tool) + key, sk: HEAD })
 
 const requestKey = (address: Address): RowKey => ({ ...headKey(address), sk: `request#${address.request}` })
 
 const addressIn = (record: CallRecord): Address => parseCallId(record.id) as Address
 
 function conflictBetween(record: CallRecord, facts: CallFacts): Conflict | undefined {
-  if (record.caller !== facts.caller || record.user !== facts.user) return 'key_taken'
+  if (record.caller.name !== facts.caller.name || record.user !== facts.user) return 'key_taken'
   return record.fingerprint === facts.fingerprint ? undefined : 'key_reused'
 }
 

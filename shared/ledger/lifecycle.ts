@@ -1,34 +1,42 @@
 // A call's whole life, as pure functions from one record to the next. Each gives back the record that it was given
-// when it has nothing to change. docs/guarantees.md draws the states.
-import { type Failure, failed, type Success, unknown } from '../call/outcome.ts'
-import type { Attempt, CallFacts, CallRecord, State } from './record.ts'
+// when it does not apply. docs/guarantees.md draws the states.
+import { type Failure, failed, type Result, type Success, unknown } from '../call/outcome.ts'
+import type { Json } from '../json/json.ts'
+import type { Attempt, CallFacts, CallRecord, Decider, Decision, State, Step } from './record.ts'
 
 const DAY_MS = 24 * 60 * 60_000
 const DEFAULT_RETENTION_DAYS = 30
 const MAX_HISTORY = 100
 
-export function begin(facts: CallFacts, attempt: Attempt, now: number): CallRecord {
-  const state: State = { name: 'running' }
-  return { ...facts, state, attempt, version: 1, createdAt: now, history: [{ state: state.name, at: now }] }
+// ── What a request does ──
+
+/** How a call may start: held for approval, queued for a worker, or run by this attempt. */
+export interface Admission {
+  readonly attempt: Attempt
+  /** Set if it needs approval. */
+  readonly approvalExpiresAt?: number
+  readonly isLong: boolean
 }
 
-export const isOwnedBy = (record: CallRecord, owner: string): boolean => record.attempt?.owner === owner
-
-/** An owner may be late, but only while nobody else has taken or settled the call. */
-export function finish(record: CallRecord, owner: string, result: Success | Failure, now: number): CallRecord {
-  if (!isOwnedBy(record, owner) || isSettled(record)) return record
-  return enter(record, stateAfter(record, result), now)
+export function begin(facts: CallFacts, admission: Admission, now: number): CallRecord {
+  return admit({ ...facts, state: { name: 'queued' }, version: 0, createdAt: now, history: [] }, admission, now)
 }
 
-/** The attempt ended without a word: its process died, or its lease ran out. */
-export function abandon(record: CallRecord, now: number): CallRecord {
-  if (record.state.name !== 'running') return record
-  return enter(record, stateAfter(record, failed('crashed', `${record.tool} stopped before it reported a result`)), now)
-}
-
-export function retake(record: CallRecord, deliveryId: string, attempt: Attempt, now: number): CallRecord {
+/** A duplicate of a released call. An approval holds for the requests that it was given to, and for no new one. */
+export function retake(record: CallRecord, admission: Admission, isNewRequest: boolean, now: number): CallRecord {
   if (record.state.name !== 'released') return record
-  return enter({ ...record, deliveryId, attempt }, { name: 'running' }, now)
+  const isApproved = record.isApproved && !(isNewRequest && admission.approvalExpiresAt !== undefined)
+  return admit({ ...record, isApproved, deliveryId: admission.attempt.deliveryId }, admission, now)
+}
+
+function admit(record: CallRecord, { attempt, approvalExpiresAt, isLong }: Admission, now: number): CallRecord {
+  const unowned = { ...record, attempt: undefined }
+  if (approvalExpiresAt !== undefined && !record.isApproved) {
+    return enter(unowned, { name: 'awaiting_approval', expiresAt: approvalExpiresAt }, now)
+  }
+  // What was approved or resumed runs from its record, never from a later request's arguments.
+  if (isLong || record.isApproved || record.resumeData !== undefined) return enter(unowned, { name: 'queued' }, now)
+  return enter({ ...record, attempt }, { name: 'running' }, now)
 }
 
 /** A new request has taken the business key, so this call can never run again. */
@@ -38,43 +46,166 @@ export function supersede(record: CallRecord, now: number): CallRecord {
   return enter(record, { ...state, name: 'failed', error: { ...state.error, retryable: false } }, now)
 }
 
-/** What time alone has done to a stored record. Every reader applies it, so no state waits for a process to note it. */
+// ── What an attempt does ──
+
+export const isOwnedBy = (record: CallRecord, owner: string): boolean => record.attempt?.owner === owner
+
+export const start = (record: CallRecord, attempt: Attempt, now: number): CallRecord =>
+  record.state.name === 'queued' ? enter({ ...record, attempt }, { name: 'running' }, now) : record
+
+/** Notes that a step has begun, finished, or (without `step`) provably not happened. It may begin only under a lease. */
+export function noteStep(record: CallRecord, owner: string, name: string, step: Step | undefined): CallRecord {
+  const begins = step !== undefined && !step.isFinished
+  if (!isOwnedBy(record, owner) || isSettled(record) || (begins && record.state.name !== 'running')) return record
+  const others = Object.entries(record.steps ?? {}).filter(([other]) => other !== name)
+  return { ...record, steps: Object.fromEntries(step ? [...others, [name, step]] : others) }
+}
+
+/** An owner may be late, but only while nobody else has taken or settled the call. */
+export function finish(record: CallRecord, owner: string, result: Result, now: number): CallRecord {
+  if (!isOwnedBy(record, owner) || isSettled(record)) return record
+  const state = stateAfter(record, result)
+  // An unknown call keeps its attempt, whose lease says from when a reconciler can be believed.
+  return enter(state.name === 'unknown' ? record : { ...record, attempt: undefined }, state, now)
+}
+
+/** The attempt ended without a word: its process died, or its lease ran out. */
+export function abandon(record: CallRecord, now: number): CallRecord {
+  if (record.state.name !== 'running') return record
+  return enter(record, stateAfter(record, failed('crashed', `${record.tool} stopped before it reported a result`)), now)
+}
+
+/** The router saw this delivery's process die, so there is no need to wait for its lease to end. */
+export const mourn = (record: CallRecord, deliveryId: string, now: number): CallRecord =>
+  record.attempt?.deliveryId === deliveryId ? abandon(record, now) : record
+
+function stateAfter(record: CallRecord, result: Result): State {
+  if (result.status === 'succeeded')
+    return { name: 'succeeded', output: result.output, modelOutput: result.modelOutput }
+  const isCancelled = record.state.name === 'running' && record.state.isCancelled
+  const hasOpenStep = Object.values(record.steps ?? {}).some((step) => !step.isFinished)
+  if (result.status === 'suspended')
+    return isCancelled ? cancelled(record) : { name: 'suspended', payload: result.suspended }
+
+  const { error } = result
+  if (error.code === 'invalid_output') return { name: 'failed', error, freesKey: record.effect !== 'write' }
+  if (hasOpenStep || (record.effect === 'write' && error.code !== 'tool_error')) {
+    return { name: 'unknown', error: unknown(error.message).error }
+  }
+  if (isCancelled && !result.keepsKey) return cancelled(record)
+  if (error.code !== 'tool_error') return { name: 'released', error, freesKey: false }
+  return { name: error.retryable ? 'released' : 'failed', error, freesKey: !result.keepsKey }
+}
+
+// ── What people do ──
+
+export type Verdict = Success | { readonly status: 'not_executed' }
+
+/** All but `cancel` name the version that they were made on, so that a late or repeated one lands on no later state. */
+export type Ruling =
+  | { readonly action: 'approve' | 'reject'; readonly version: number }
+  | { readonly action: 'resume'; readonly version: number; readonly data: Json }
+  | { readonly action: 'resolve'; readonly version: number; readonly verdict: Verdict }
+  | { readonly action: 'cancel'; readonly reachesRunning: boolean }
+
+/** The state that each needs. */
+export const RULED_STATES = {
+  approve: 'awaiting_approval',
+  reject: 'awaiting_approval',
+  resume: 'suspended',
+  resolve: 'unknown',
+} as const
+
+export function decide(stored: CallRecord, ruling: Ruling, decider: Decider, now: number): CallRecord {
+  const record = expire(stored, now)
+  const { state } = record
+  const applies =
+    ruling.action === 'cancel'
+      ? ['awaiting_approval', 'queued', 'suspended'].includes(state.name) ||
+        (state.name === 'running' && ruling.reachesRunning && !state.isCancelled)
+      : state.name === RULED_STATES[ruling.action] && record.version === ruling.version
+  if (!applies) return record
+
+  const decision: Decision = { ...decider, action: ruling.action, at: now }
+  const decided = { ...record, decisions: [...(record.decisions ?? []), decision].slice(-MAX_HISTORY) }
+  switch (ruling.action) {
+    case 'approve':
+      return enter({ ...decided, isApproved: true }, { name: 'queued' }, now)
+    case 'reject':
+      return enter(decided, ended(failed('denied', `${record.tool} was not approved${because(decided)}`)), now)
+    case 'resume':
+      return enter({ ...decided, resumeData: ruling.data }, { name: 'queued' }, now)
+    case 'resolve':
+      return resolve(decided, ruling.verdict, now)
+    case 'cancel':
+      // A running call is only told. What becomes of it is for its attempt to report.
+      return state.name === 'running'
+        ? { ...decided, state: { ...state, isCancelled: true } }
+        : enter(decided, cancelled(decided), now)
+  }
+}
+
+function resolve(record: CallRecord, verdict: Verdict, now: number): CallRecord {
+  const unowned = { ...record, attempt: undefined }
+  if (verdict.status === 'succeeded') return enter(unowned, stateAfter(record, verdict), now)
+  const finished = Object.entries(record.steps ?? {}).filter(([, step]) => step.isFinished)
+  const { error } = failed(
+    'crashed',
+    `${record.tool} was interrupted, and is now known not to have acted. Send it again.`,
+  )
+  // With a finished step, part of it did happen: the same call may go on, but no other may take its place.
+  return enter(
+    { ...unowned, steps: Object.fromEntries(finished) },
+    { name: 'released', error, freesKey: finished.length === 0 },
+    now,
+  )
+}
+
+const ended = ({ error }: Failure): State => ({ name: 'failed', error, freesKey: true })
+
+const cancelled = (record: CallRecord): State =>
+  ended(failed('cancelled', `${record.tool} was cancelled${because(record)}`))
+
+function because({ decisions }: CallRecord): string {
+  const reason = decisions?.at(-1)?.reason
+  return reason ? `: ${reason}` : ''
+}
+
+// ── What time does ──
+
+/** Every reader applies this, so no call is seen running past its lease, whether or not a sweep has noted that. */
 export function asOf(record: CallRecord, now: number): CallRecord | undefined {
   const leaseEndsAt = record.attempt?.leaseEndsAt ?? Infinity
   const current = now >= leaseEndsAt ? abandon(record, leaseEndsAt) : record
   return current.expiresAt !== undefined && now >= current.expiresAt ? undefined : current
 }
 
+/** Not part of `asOf`: it settles the call, so it must be written before it is told, or a slower clock could undo it. */
+export function expire(record: CallRecord, now: number): CallRecord {
+  if (record.state.name !== 'awaiting_approval' || now < record.state.expiresAt) return record
+  return enter(record, ended(failed('expired', `Nobody approved ${record.tool} in time, so it did not run`)), now)
+}
+
+// ── What follows from a state ──
+
 export const isSettled = ({ state }: CallRecord): boolean => state.name === 'succeeded' || state.name === 'failed'
+
+/** Whether it is still on its way, or waits for someone. */
+export const isOpen = (record: CallRecord): boolean => !isSettled(record) && record.state.name !== 'released'
 
 export const freesKey = ({ state, hasBusinessKey }: CallRecord): boolean =>
   hasBusinessKey && 'freesKey' in state && state.freesKey
 
 export const retentionMs = ({ retentionDays = DEFAULT_RETENTION_DAYS }: CallFacts): number => retentionDays * DAY_MS
 
-function stateAfter({ effect }: CallRecord, result: Success | Failure): State {
-  if (result.status === 'succeeded')
-    return { name: 'succeeded', output: result.output, modelOutput: result.modelOutput }
-  const { error } = result
-  switch (error.code) {
-    case 'tool_error':
-      return { name: error.retryable ? 'released' : 'failed', error, freesKey: !result.keepsKey }
-    case 'invalid_output':
-      return { name: 'failed', error, freesKey: effect !== 'write' }
-    default:
-      if (effect === 'write') return { name: 'unknown', error: unknown(error.message).error }
-      return { name: 'released', error, freesKey: false }
-  }
-}
-
 function enter(record: CallRecord, state: State, now: number): CallRecord {
   const history = [...record.history, { state: state.name, at: now }].slice(-MAX_HISTORY)
-  const next = { ...record, state, history, version: record.version + 1 }
-  return { ...next, expiresAt: expiryOf(next, now) }
-}
-
-function expiryOf(record: CallRecord, now: number): number | undefined {
-  if (!isSettled(record) && record.state.name !== 'released') return undefined
-  const holdsKey = record.hasBusinessKey && isSettled(record) && !freesKey(record)
-  return holdsKey && record.retentionDays === undefined ? undefined : now + retentionMs(record)
+  const next = { ...record, state, history, version: record.version + 1, sweep: undefined }
+  const isKept =
+    isOpen(next) || (next.hasBusinessKey && isSettled(next) && !freesKey(next) && next.retentionDays === undefined)
+  return {
+    ...next,
+    steps: isSettled(next) ? undefined : next.steps,
+    expiresAt: isKept ? undefined : now + retentionMs(next),
+  }
 }

@@ -17,7 +17,17 @@ export interface Write<T> {
   readonly over?: Row<unknown>
   /** When DynamoDB may delete the row. */
   readonly expiresAt?: number
+  readonly listing?: Listing
 }
+
+/** A row's entry in the index: which list it is on, where, and when it next needs looking at. */
+export interface Listing {
+  readonly list: string
+  readonly place: string
+  readonly dueAt: number
+}
+
+export type Listed = Listing & RowKey
 
 export type Written<T> =
   { readonly written: true; readonly row: Row<T> } | { readonly written: false; readonly row: Row<T> | undefined }
@@ -27,4 +37,6 @@ export interface Rows {
   get<T>(key: RowKey): Promise<Row<T> | undefined>
   /** If another write came first, gives the row as it is now. */
   put<T>(key: RowKey, write: Write<T>): Promise<Written<T>>
+  /** In the order of their places. The index lags behind the rows, so each has to be read before it is acted on. */
+  list(list: string, options: { after?: RowKey & { place: string }; dueBy?: number }): AsyncIterable<Listed>
 }

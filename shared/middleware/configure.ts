@@ -7,13 +7,9 @@ import type { Middleware } from './middleware.ts'
 /** Gives the call its secrets and its config. Before the claim, so that a missing secret leaves no record. */
 export const configure: Middleware = async (call, next) => {
   const { tool, services } = call
-  const secrets: Record<string, string> = {}
-  if (services.secrets) {
-    const values = await Promise.all(tool.secrets.map((name) => services.secrets?.get(name)))
-    const unset = tool.secrets.filter((_, index) => values[index] === undefined)
-    if (unset.length > 0) return services.secrets.notConfigured(unset)
-    for (const [index, name] of tool.secrets.entries()) secrets[name] = values[index] as string
-  }
+  const values = (await services.secrets?.getAll(tool.secrets)) ?? { byName: {} }
+  if ('error' in values) return values
+  const secrets = values.byName
 
   const filled = mapStrings(tool.config ?? {}, (text) => fillSecrets(text, secrets))
   const config = (await tool.validators.configSchema?.check(filled)) ?? { value: filled }

@@ -1,5 +1,5 @@
 import { NO_STORE, readOnly } from '../store/store.ts'
-import { type RequestContext, TOOL, type ToolContext } from '../tool/context.ts'
+import { type CallContext, type RequestContext, TOOL } from '../tool/context.ts'
 import type { Call } from './middleware.ts'
 
 /** For the tool's code that runs before the claim, and so must change nothing. */
@@ -10,7 +10,7 @@ export function requestContext(call: Call): RequestContext {
   return { caller, user, sessionId, abortSignal, logger, secrets, config, store }
 }
 
-export function toolContext(call: Call): ToolContext {
+export function toolContext(call: Call): CallContext {
   const { store = NO_STORE } = call.services
   return {
     ...requestContext(call),

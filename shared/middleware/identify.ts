@@ -3,8 +3,10 @@ import { type Failure, invalid, rejected } from '../call/outcome.ts'
 import { digest } from '../json/digest.ts'
 import { toPlain } from '../json/plain.ts'
 import type { Claim } from '../ledger/ledger.ts'
+import { mayWait } from '../manifest.ts'
 import { redactor } from '../secrets/redactor.ts'
-import { argumentAt, parseTemplate } from '../tool/template.ts'
+import { fillKey } from '../tool/business-key.ts'
+import { argumentAt, namesIn } from '../tool/template.ts'
 import { ToolError } from '../tool/tool-error.ts'
 import { requestContext } from './context.ts'
 import type { Call } from './middleware.ts'
@@ -21,6 +23,16 @@ export async function identify(call: Call): Promise<Claim | Failure> {
   const businessKey = await businessKeyOf(call)
   if (typeof businessKey === 'object') return businessKey
 
+  // The fingerprint is taken before defaults and transforms, which may differ from one run to the next.
+  const { repaired = null } = call
+  const fingerprint = digest(repaired)
+  const input = toPlain(call.input)
+  if (mayWait(tool) && digest(redactor.json(repaired)) !== fingerprint) {
+    return invalid(`arguments for ${tool.name}`, [
+      { path: '', message: 'They hold a secret, which cannot be stored to run later' },
+    ])
+  }
+
   const address = addressOf({ ...call, tool: tool.name }, businessKey)
   const facts = {
     id: formatCallId(address),
@@ -28,12 +40,12 @@ export async function identify(call: Call): Promise<Claim | Failure> {
     effect: tool.effect,
     hasBusinessKey: businessKey !== undefined,
     retentionDays: tool.retentionDays,
-    caller: call.caller.name,
+    caller: call.caller,
     user: call.user,
     sessionId: call.sessionId,
-    // Taken before defaults and transforms, which may differ from one run to the next.
-    fingerprint: digest(call.repaired ?? null),
-    input: redactor.json(toPlain(call.input)),
+    fingerprint,
+    input: redactor.json(input),
+    arguments: digest(input) === fingerprint ? undefined : redactor.json(repaired),
     deliveryId,
   }
   return { address, facts, isRepeatable: requestKey !== undefined }
@@ -41,7 +53,7 @@ export async function identify(call: Call): Promise<Claim | Failure> {
 
 async function businessKeyOf(call: Call): Promise<string | undefined | Failure> {
   const { businessKey, code, name } = call.tool
-  if (typeof businessKey === 'string') return fillKey(businessKey, call)
+  if (typeof businessKey === 'string') return keyFrom(businessKey, call)
   if (typeof code.idempotencyKey !== 'function' || !businessKey) return undefined
   try {
     const key = await code.idempotencyKey(call.input, requestContext(call))
@@ -53,19 +65,8 @@ async function businessKeyOf(call: Call): Promise<string | undefined | Failure> 
   }
 }
 
-function fillKey(template: string, { input, tool }: Call): string | Failure {
-  const parts = parseTemplate(template)
-  const names = parts.flatMap((part) => (part.kind === 'argument' ? [part.name] : []))
-  const missing = names.filter((name) => (argumentAt(input, name) ?? '') === '')
-  if (missing.length > 0) {
-    const issues = missing.map((path) => ({ path, message: 'Required, because it identifies the action' }))
-    return invalid(`arguments for ${tool.name}`, issues)
-  }
-  const textOf = (name: string): string => {
-    const value = toPlain(argumentAt(input, name))
-    const text = typeof value === 'object' ? digest(value) : String(value)
-    // Between several values, `a:b` and `c` must not make the key that `a` and `b:c` make.
-    return names.length > 1 ? JSON.stringify(text) : text
-  }
-  return parts.map((part) => (part.kind === 'text' ? part.text : textOf(part.name))).join('')
+function keyFrom(template: string, { input, tool }: Call): string | Failure {
+  const missing = namesIn(template, 'argument').filter((name) => (argumentAt(input, name) ?? '') === '')
+  const issues = missing.map((path) => ({ path, message: 'Required, because it identifies the action' }))
+  return issues.length > 0 ? invalid(`arguments for ${tool.name}`, issues) : fillKey(template, input)
 }

@@ -31,6 +31,12 @@ export interface Call extends Omit<Delivery, 'tool'> {
   /** From `configure`. */
   readonly secrets?: Readonly<Record<string, string>>
   readonly config?: unknown
+  /** From `approval`: set if the call needs one, to how long it may wait for it. */
+  readonly approvalMs?: number
+  /** From the attempt, for a call that has a record. */
+  readonly once?: (name: string, step: () => unknown) => Promise<unknown>
+  readonly cancelSignal?: AbortSignal
+  readonly resumeData?: unknown
   /** From `timeout`. */
   readonly abortSignal?: AbortSignal
 }

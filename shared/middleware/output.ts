@@ -8,6 +8,7 @@ import type { Call, Middleware } from './middleware.ts'
 /** Turns whatever the tool returned into JSON that fits its schema, so that a replay equals the first answer. */
 export const checkOutput: Middleware = async (call, next) => {
   const outcome = await next(call)
+  if (outcome.status === 'suspended') return checkSuspension(call, outcome.suspended)
   if (outcome.status !== 'succeeded') return outcome
   const { tool, logger } = call
   try {
@@ -21,6 +22,20 @@ export const checkOutput: Middleware = async (call, next) => {
   } catch (error) {
     logger.error('The result could not be checked or written as JSON', error)
     return unusable(call, 'cannot be written as JSON')
+  }
+}
+
+/** A call that cannot be parked has broken off midway, like one that threw. */
+async function checkSuspension({ tool, logger }: Call, payload: unknown): Promise<Outcome> {
+  try {
+    const checked = (await tool.validators.suspendSchema?.check(payload)) ?? { value: payload }
+    if (checked.issues) throw new TypeError(`It does not match suspendSchema: ${describeIssues(checked.issues)}`)
+    const suspended = toPlain(checked.value)
+    if (sizeOf(suspended) > MAX_RESULT_BYTES) throw new RangeError(`It has more than ${MAX_RESULT_BYTES} bytes`)
+    return { status: 'suspended', suspended }
+  } catch (error) {
+    logger.error('What was passed to ctx.suspend cannot be used', error)
+    return failed('crashed', `${tool.name} could not be suspended`)
   }
 }
 

@@ -10,6 +10,7 @@ export function redactOutcome(outcome: Outcome): Outcome {
     const { output, modelOutput } = outcome
     return { ...outcome, output: redactor.json(output), modelOutput: modelOutput && redactor.json(modelOutput) }
   }
+  if (outcome.status === 'suspended') return { ...outcome, suspended: redactor.json(outcome.suspended) }
   if (!('error' in outcome)) return outcome
   const { error } = outcome
   const issues = error.issues?.map(({ path, message }) => ({

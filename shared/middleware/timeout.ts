@@ -11,6 +11,8 @@ export const timeout: Middleware = async (call, next) => {
   if (allowedMs <= 0) return failed('tool_error', `${name} had no time left to start, so nothing was done`, true)
 
   const controller = new AbortController()
+  const { cancelSignal } = call
+  cancelSignal?.addEventListener('abort', () => controller.abort(cancelSignal.reason))
   let timer: NodeJS.Timeout | undefined
   const timedOut = new Promise<Outcome>((resolve) => {
     timer = setTimeout(() => {

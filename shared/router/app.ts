@@ -1,16 +1,21 @@
 import { type Context, Hono } from 'hono'
 import type { ToolCall } from '../call/call.ts'
-import { type Outcome, rejected } from '../call/outcome.ts'
+import { parseCallId } from '../call/identity.ts'
+import { invalid, type Outcome, rejected } from '../call/outcome.ts'
 import { outcomeOf } from '../ledger/record.ts'
 import { createLogger } from '../log/logger.ts'
 import type { Manifest } from '../manifest.ts'
 import { PLATFORM_NAMES, PLATFORMS } from '../platforms/platforms.ts'
 import type { Secrets } from '../secrets/secrets.ts'
 import { Authenticator } from './authenticate.ts'
+import type { Backend } from './backend.ts'
 import { decodeText, parseMessage, readBytes } from './body.ts'
+import { findCall, listCalls, requireOperator, visibleCall } from './calls.ts'
 import { Catalogue, contractOf } from './catalogue.ts'
-import { type Backend, dispatch } from './dispatch.ts'
-import { Refusal, respond } from './envelope.ts'
+import { decideCall } from './decide.ts'
+import { dispatch } from './dispatch.ts'
+import { detailsOf, Refusal, respond } from './envelope.ts'
+import { ACTIONS } from './routes.ts'
 
 type Env = { Bindings: Backend }
 
@@ -41,13 +46,39 @@ export function createApp(manifest: Manifest, secrets: Secrets): Hono<Env> {
     return respond(await run(c, { ...sender, tool: c.req.param('name'), arguments: text }))
   })
 
-  app.get('/calls/:id', async (c) => {
-    const { caller, isOperator, user } = await authenticator.byKey(c.req.raw.headers)
-    const record = (await c.env.ledger.read(c.req.param('id')))?.record
-    const isOwn = record?.caller === caller.name && (user === undefined || user === record.user)
-    if (record && (isOwn || isOperator)) return respond(outcomeOf(record))
-    return respond(rejected('unknown_call', 'There is no such call. Reads and refused calls leave no record.'))
+  app.get('/calls', async (c) => {
+    requireOperator(await authenticator.byKey(c.req.raw.headers), 'list calls')
+    const { status, cursor, tool, key } = c.req.query()
+    if (tool === undefined && key === undefined) return c.json(await listCalls(c.env.ledger, status, cursor))
+    if (!tool || !key)
+      return respond(invalid('query', [{ path: tool ? 'key' : 'tool', message: 'tool and key go together' }]))
+    return c.json(await findCall(c.env.ledger, tool, catalogue.named(tool), key))
   })
+
+  app.get('/calls/:id', async (c) => {
+    const sender = await authenticator.byKey(c.req.raw.headers)
+    const { record } = await visibleCall(c.env.ledger, c.req.param('id'), sender)
+    return respond(outcomeOf(record), sender.isOperator ? detailsOf(record) : undefined)
+  })
+
+  for (const action of ACTIONS) {
+    app.post(`/calls/:id/${action}`, async (c) => {
+      const startedAt = performance.now()
+      const sender = await authenticator.byKey(c.req.raw.headers)
+      const body = decodeText(await readBytes(c.req.raw))
+      const request = {
+        action,
+        callId: c.req.param('id'),
+        version: c.req.query('version'),
+        body,
+        sender,
+        waitMs: preferredWaitMs(c),
+      }
+      const outcome = await decideCall(c.env, (name) => catalogue.named(name), request)
+      logAnswer(c, outcome, { tool: parseCallId(request.callId)?.tool ?? '', caller: sender.caller.name, startedAt })
+      return respond(outcome)
+    })
+  }
 
   for (const name of PLATFORM_NAMES) {
     app.post(`/interrupts/${name}`, async (c) => {
@@ -64,10 +95,12 @@ export function createApp(manifest: Manifest, secrets: Secrets): Hono<Env> {
   }
 
   app.onError((error, c) => {
-    // `dispatch` never throws, so whatever did came before any tool could start.
+    // `dispatch` and `follow` never throw, so whatever did came before this request could start a tool.
     if (!(error instanceof Refusal)) createLogger({}).error('The router failed', error)
     const failure =
-      error instanceof Refusal ? error.failure : rejected('unavailable', 'Nothing was done. Try again shortly.')
+      error instanceof Refusal
+        ? error.failure
+        : rejected('unavailable', 'The ledger or a secret could not be reached. It is safe to try again.')
     logAnswer(c, failure)
     return respond(failure)
   })

@@ -50,13 +50,13 @@ export class Authenticator {
   /** Standard Webhooks. The signature covers the body alone, so no header of such a request names a user or a key. */
   async bySignature(headers: Headers, body: Uint8Array, platform: string, caller: string): Promise<Sender> {
     const name = webhookSecret(platform)
-    const secret = await this.#secrets.get(name)
-    if (secret === undefined) throw new Refusal(this.#secrets.notConfigured([name]))
+    const secrets = await this.#secrets.getAll([name])
+    if ('error' in secrets) throw new Refusal(secrets)
 
     const { Webhook } = await import('standardwebhooks')
     let webhook: InstanceType<typeof Webhook>
     try {
-      webhook = new Webhook(secret)
+      webhook = new Webhook(secrets.byName[name] ?? '')
     } catch {
       throw new Refusal(rejected('not_configured', `The secret ${name} must be whsec_ followed by base64`))
     }

@@ -23,6 +23,10 @@ export class Catalogue {
     return [...this.#tools.values()].filter((tool) => !tool.hidden && this.#allows(caller, tool) && hasScopes(tool))
   }
 
+  named(name: string): ToolSpec | undefined {
+    return this.#tools.get(name)
+  }
+
   find(name: string, caller: Caller): ToolSpec | Failure {
     const tool = this.#tools.get(name)
     if (!tool) {

@@ -1,6 +1,7 @@
 import { type CallError, ERRORS } from '../call/errors.ts'
 import type { Failure, Outcome } from '../call/outcome.ts'
-import type { Json } from '../json/json.ts'
+import { type Json, mapValues } from '../json/json.ts'
+import { type CallRecord, outcomeOf } from '../ledger/record.ts'
 
 /** The one shape of the HTTP API's answers. */
 export interface Envelope<Output = Json> {
@@ -11,7 +12,25 @@ export interface Envelope<Output = Json> {
   version: number
   replayed: boolean
   output?: Output
+  /** What the tool passed to `ctx.suspend`. */
+  suspended?: Json
   error?: CallError
+}
+
+/** A call as an operator sees it. Times are in ISO 8601. */
+export interface CallDetails extends Envelope {
+  tool: string
+  /** The arguments as they run: after repair, defaults and transforms. */
+  input: Json
+  caller: string
+  user?: string
+  session_id?: string
+  /** When a call that awaits approval expires. */
+  expires_at?: string
+  /** Each step of `ctx.once`, and whether it finished. */
+  steps?: Record<string, 'began' | 'finished'>
+  history: { state: string; at: string }[]
+  decisions: { action: string; caller: string; user?: string; reason?: string; at: string }[]
 }
 
 export const envelopeOf = (outcome: Outcome): Envelope => ({
@@ -20,16 +39,34 @@ export const envelopeOf = (outcome: Outcome): Envelope => ({
   version: outcome.version ?? 0,
   replayed: outcome.replayed ?? false,
   ...('output' in outcome && { output: outcome.output }),
+  ...('suspended' in outcome && { suspended: outcome.suspended }),
   ...('error' in outcome && { error: outcome.error }),
 })
 
-export function respond(outcome: Outcome): Response {
+export function detailsOf(record: CallRecord): CallDetails {
+  const { tool, input, caller, user, sessionId, state, steps, history, decisions = [] } = record
+  const iso = (at: number): string => new Date(at).toISOString()
+  return {
+    ...envelopeOf(outcomeOf(record)),
+    tool,
+    input,
+    caller: caller.name,
+    user,
+    session_id: sessionId,
+    expires_at: state.name === 'awaiting_approval' ? iso(state.expiresAt) : undefined,
+    steps: steps && mapValues(steps, (step) => (step.isFinished ? 'finished' : 'began')),
+    history: history.map(({ state, at }) => ({ state, at: iso(at) })),
+    decisions: decisions.map(({ id: _, at, ...decision }) => ({ ...decision, at: iso(at) })),
+  }
+}
+
+export function respond(outcome: Outcome, body: Envelope = envelopeOf(outcome)): Response {
   const status = 'error' in outcome ? ERRORS[outcome.error.code].http : outcome.status === 'succeeded' ? 200 : 202
   const headers = new Headers()
   if (status === 202) headers.set('location', `/calls/${outcome.callId}`)
   if (status === 401) headers.set('www-authenticate', 'Bearer')
   if (outcome.status === 'rejected' && outcome.error.retryable) headers.set('retry-after', '1')
-  return Response.json(envelopeOf(outcome), { status, headers })
+  return Response.json(body, { status, headers })
 }
 
 /** Ends a request from wherever in the router it is found wanting. */

@@ -6,11 +6,15 @@ export interface Route {
   readonly path: string
 }
 
+export const ACTIONS = ['approve', 'reject', 'resolve', 'resume', 'cancel'] as const
+
 /** What the stack opens to the world, and so what the local gateway lets through. */
 export const ROUTES: readonly Route[] = [
   { method: 'GET', path: '/health' },
   { method: 'GET', path: '/tools' },
   { method: 'POST', path: '/tools/{name}' },
+  { method: 'GET', path: '/calls' },
   { method: 'GET', path: '/calls/{id}' },
+  ...ACTIONS.map((action): Route => ({ method: 'POST', path: `/calls/{id}/${action}` })),
   ...PLATFORM_NAMES.map((name): Route => ({ method: 'POST', path: `/interrupts/${name}` })),
 ]

@@ -31,10 +31,13 @@ export class Secrets {
     return value
   }
 
-  notConfigured(names: readonly string[]): Failure {
-    const advice = names.map(
-      (name) => `The secret ${name} is not set. To set it, run: ${this.#vault.commandToSet(name)}`,
-    )
-    return rejected('not_configured', advice.join('\n'))
+  /** All of them, or `not_configured` with the command for each that is unset. */
+  async getAll(names: readonly string[]): Promise<{ byName: Record<string, string> } | Failure> {
+    const values = await Promise.all(names.map((name) => this.get(name)))
+    const advice = names
+      .filter((_, index) => values[index] === undefined)
+      .map((name) => `The secret ${name} is not set. To set it, run: ${this.#vault.commandToSet(name)}`)
+    if (advice.length > 0) return rejected('not_configured', advice.join('\n'))
+    return { byName: Object.fromEntries(names.map((name, index) => [name, values[index] as string])) }
   }
 }

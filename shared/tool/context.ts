@@ -9,7 +9,7 @@ export interface RequestContext<Secret extends string = string, Config = unknown
   /** The end user, if the caller named one. */
   readonly user: string | undefined
   readonly sessionId: string | undefined
-  /** Fires at the tool's timeout. Pass it to everything that waits. */
+  /** Fires at the tool's timeout, and when a long call is cancelled. Pass it to everything that waits. */
   readonly abortSignal: AbortSignal
   readonly logger: Logger
   readonly secrets: Readonly<Record<Secret, string>>
@@ -19,12 +19,33 @@ export interface RequestContext<Secret extends string = string, Config = unknown
   readonly store: ItsStore
 }
 
-export interface ToolContext<Secret extends string = string, Config = unknown, ItsStore = Store>
+/** What `reconcile` is given. */
+export interface CallContext<Secret extends string = string, Config = unknown, ItsStore = Store>
   extends RequestContext<Secret, Config, ItsStore> {
   readonly callId: string
   /** The same on every attempt at this call, and on no other call. Pass it to services that deduplicate. */
   readonly idempotencyKey: string
 }
+
+export interface ToolContext<
+  Secret extends string = string,
+  Config = unknown,
+  ItsStore = Store,
+  Payload = unknown,
+  Resumed = unknown,
+> extends CallContext<Secret, Config, ItsStore> {
+  /** `return ctx.suspend(question)` parks the call. When it is resumed, `execute` runs again from the top. */
+  readonly suspend: (payload: Payload) => Suspended
+  /** The body of the latest resume. */
+  readonly resumeData: Resumed | undefined
+  /** Runs a step and records its result as JSON, so that a resume or a retry skips it. */
+  readonly once: <Result>(name: string, step: () => Result | Promise<Result>) => Promise<Result>
+}
+
+declare const SUSPENDED: unique symbol
+
+/** What `ctx.suspend` gives, for `execute` to return. */
+export type Suspended = { readonly [SUSPENDED]: true }
 
 /** A symbol, so that it survives a spread of `ctx` and yet is no part of its public face. */
 export const TOOL = Symbol('tool')

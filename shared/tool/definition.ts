@@ -1,6 +1,6 @@
 import type { Accepted, Parsed, Schema } from '../schema/infer.ts'
 import type { ReadonlyStore, Store } from '../store/store.ts'
-import type { RequestContext, ToolContext } from './context.ts'
+import type { CallContext, RequestContext, Suspended, ToolContext } from './context.ts'
 
 /**
  * What running a tool twice would do.
@@ -41,7 +41,7 @@ export interface ToolSettings {
   permissions?: readonly Permission[]
   /** Files and folders to ship with it, from the folder of its source. A command finds them in its working directory. */
   files?: readonly string[]
-  /** Default: 20. */
+  /** Default: 20. Past 25, and up to 900, the tool runs asynchronously. */
   timeoutSeconds?: number
   /** Default: 512. */
   memoryMb?: number
@@ -51,6 +51,10 @@ export interface ToolSettings {
   provisioned?: number
   /** How long a settled call is remembered. Default: 30 days, and a succeeded business key for good. */
   retentionDays?: number
+  /** How long a call waits for approval before it expires. Default: a day. */
+  approvalSeconds?: number
+  /** How long after the lease the business system may still commit, and so `reconcile` can't be sure. Default: 300. */
+  settleSeconds?: number
 }
 
 type StoreFor<E> = [E] extends ['read'] ? ReadonlyStore : Store
@@ -61,6 +65,8 @@ export interface ToolDefinition<
   Secret extends string = string,
   E extends Effect = Effect,
   Conf extends Schema | undefined = Schema | undefined,
+  Asks extends Schema | undefined = Schema | undefined,
+  Hears extends Schema | undefined = Schema | undefined,
   Result = Accepted<Out>,
 > extends ToolSettings {
   name: string
@@ -68,6 +74,9 @@ export interface ToolDefinition<
   inputSchema?: In
   outputSchema?: Out
   configSchema?: Conf
+  /** What the tool passes to `ctx.suspend`, and what a resume must bring. */
+  suspendSchema?: Asks
+  resumeSchema?: Hears
   effect?: E
   secrets?: readonly Secret[]
   /** What makes two calls the same action, whoever sends them and under whatever id: a template or a function. */
@@ -76,7 +85,19 @@ export interface ToolDefinition<
     | ((input: Parsed<In>, ctx: RequestContext<Secret, Parsed<Conf>, ReadonlyStore>) => MaybePromise<string | number>)
   /** Decides for this user and these arguments. Only `true` allows; a `ToolError` refuses with a reason. */
   authorize?(input: Parsed<In>, ctx: RequestContext<Secret, Parsed<Conf>, ReadonlyStore>): MaybePromise<boolean>
-  execute(input: Parsed<In>, ctx: ToolContext<Secret, Parsed<Conf>, StoreFor<E>>): MaybePromise<Result>
+  /** Holds the call until an operator approves it. A function holds it unless it returns `false`. */
+  requireApproval?:
+    | boolean
+    | ((input: Parsed<In>, ctx: RequestContext<Secret, Parsed<Conf>, ReadonlyStore>) => MaybePromise<boolean>)
+  execute(
+    input: Parsed<In>,
+    ctx: ToolContext<Secret, Parsed<Conf>, StoreFor<E>, Accepted<Asks>, Parsed<Hears>>,
+  ): MaybePromise<Result | Suspended>
+  /** Asks the business system what became of a call whose outcome is unknown. Returns nothing if it can't tell. */
+  reconcile?(
+    input: Parsed<In>,
+    ctx: CallContext<Secret, Parsed<Conf>, StoreFor<E>>,
+  ): MaybePromise<{ outcome: 'succeeded'; output: NoInfer<Accepted<Out>> } | { outcome: 'not_executed' } | undefined>
   /** What a model sees in place of the output. */
   toModelOutput?(output: Out extends undefined ? Result : Parsed<Out>): unknown
 }
@@ -92,8 +113,12 @@ export function defineTool<
   const Secret extends string = never,
   E extends Effect = 'write',
   const Conf extends Schema | undefined = undefined,
+  const Asks extends Schema | undefined = undefined,
+  const Hears extends Schema | undefined = undefined,
   const Result extends Accepted<Out> = Accepted<Out>,
->(definition: ToolDefinition<In, Out, Secret, E, Conf, Result>): ToolDefinition<In, Out, Secret, E, Conf, Result> {
+>(
+  definition: ToolDefinition<In, Out, Secret, E, Conf, Asks, Hears, Result>,
+): ToolDefinition<In, Out, Secret, E, Conf, Asks, Hears, Result> {
   return Object.assign({ [DEFINED]: true }, definition)
 }
 

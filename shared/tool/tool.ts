@@ -13,13 +13,20 @@ export const RUNTIME_SETTINGS = [
   'retentionDays',
   'businessKey',
   'config',
+  'requireApproval',
+  'approvalSeconds',
+  'settleSeconds',
+  'suspends',
 ] as const satisfies (keyof ToolSpec)[]
 
-export const SCHEMA_FIELDS = ['inputSchema', 'outputSchema', 'configSchema'] as const
+export const SCHEMA_FIELDS = ['inputSchema', 'outputSchema', 'configSchema', 'suspendSchema', 'resumeSchema'] as const
 export type SchemaField = (typeof SCHEMA_FIELDS)[number]
 
 /** What every format compiles to, and all that the pipeline knows of a tool. */
 export interface Tool extends Pick<ToolSpec, (typeof RUNTIME_SETTINGS)[number]> {
   readonly validators: { readonly inputSchema: Validator } & Partial<Record<SchemaField, Validator>>
-  readonly code: Pick<ToolDefinition, 'execute' | 'authorize' | 'idempotencyKey' | 'toModelOutput'>
+  readonly code: Pick<
+    ToolDefinition,
+    'execute' | 'authorize' | 'idempotencyKey' | 'toModelOutput' | 'requireApproval' | 'reconcile'
+  >
 }

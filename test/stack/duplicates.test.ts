@@ -96,7 +96,8 @@ describe('request keys', () => {
 
     const answer = await first
     const location = early.headers.get('location')
-    for (const who of [{}, { user: 'u1' }, { caller: 'operator' }]) expect(await app.get(location, who)).toEqual(answer)
+    for (const who of [{}, { user: 'u1' }, { caller: 'operator' }])
+      expect(await app.get(location, who)).toMatchObject({ ...answer })
     for (const who of [{ caller: 'partner' }, { user: 'u2' }]) {
       expect(await app.get(location, who)).toMatchObject({ http: 404, error: { code: 'unknown_call' } })
     }

@@ -11,6 +11,7 @@ export async function startStack(fixture, files, options) {
   const stack = await LocalStack.start({
     root: project.root,
     port: 0,
+    sweepEveryMs: Infinity,
     onLog: (_source, line) => logs.push(line),
     async link(tablesUrl) {
       link = await startLink(tablesUrl)
@@ -19,7 +20,8 @@ export async function startStack(fixture, files, options) {
     ...options,
   })
   atEnd(() => stack.stop())
-  return { ...project, ...clientOf(stack), stack, link, logs }
+  const sweep = async () => JSON.parse((await stack.invoke('(sweeper)', {})).payload)
+  return { sweep, ...project, ...clientOf(stack), stack, link, logs }
 }
 
 let count = 0

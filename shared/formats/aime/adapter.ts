@@ -1,5 +1,4 @@
 import { isObject } from '../../json/json.ts'
-import type { Schema } from '../../schema/infer.ts'
 import type { ToolContext } from '../../tool/context.ts'
 import type { ToolDefinition, ToolSettings } from '../../tool/definition.ts'
 import type { BaseTool, ToolExecutionContext } from './base-tool.ts'
@@ -9,9 +8,7 @@ import type { BaseToolkit } from './base-toolkit.ts'
 export interface AimeTool extends BaseTool {
   execute?(input: unknown, context: ToolExecutionContext): unknown
   toModelOutput?(output: unknown): unknown
-  requireApproval?: unknown
-  suspendSchema?: Schema
-  resumeSchema?: Schema
+  requireApproval?: boolean | ((input: unknown) => boolean)
 }
 
 /** A class or an instance, as a module exports it. */
@@ -68,24 +65,15 @@ export function fromAime(exported: unknown, site: AimeSite): ToolDefinition {
     execute: (tool.execute &&
       ((input, ctx) => toolFor(ctx).execute?.(input, contextOf(ctx)))) as ToolDefinition['execute'],
     toModelOutput: tool.toModelOutput && (async (output) => unwrap(await configured.tool.toModelOutput?.(output))),
-    ...{
-      requireApproval: tool.requireApproval || undefined,
-      suspendSchema: tool.suspendSchema,
-      resumeSchema: tool.resumeSchema,
-    },
+    requireApproval:
+      typeof tool.requireApproval === 'function' ? tool.requireApproval.bind(tool) : tool.requireApproval,
+    suspendSchema: tool.suspendSchema,
+    resumeSchema: tool.resumeSchema,
   }
 }
 
-function contextOf({
-  abortSignal,
-  logger,
-  secrets,
-  caller,
-  user,
-  sessionId,
-  callId,
-  idempotencyKey,
-}: ToolContext): ToolExecutionContext {
+function contextOf(ctx: ToolContext): ToolExecutionContext {
+  const { abortSignal, logger, secrets, caller, user, sessionId, callId, idempotencyKey, resumeData, once } = ctx
   const known = {
     userId: user,
     resourceId: user,
@@ -100,7 +88,14 @@ function contextOf({
     logger,
     secrets,
     requestContext: new Map(Object.entries(known).filter(([, value]) => value !== undefined)),
-    agent: { toolCallId: callId, threadId: sessionId, resourceId: user },
+    agent: {
+      toolCallId: callId,
+      threadId: sessionId,
+      resourceId: user,
+      resumeData,
+      suspend: async (payload) => ctx.suspend(payload) as never,
+    },
+    once,
   }
 }
 

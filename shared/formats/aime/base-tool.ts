@@ -1,5 +1,6 @@
 import type { Logger } from '../../log/logger.ts'
 import type { Schema } from '../../schema/infer.ts'
+import type { ToolContext } from '../../tool/context.ts'
 import type { ToolSettings } from '../../tool/definition.ts'
 
 export type BaseToolParams = object
@@ -8,7 +9,15 @@ export interface ToolExecutionContext {
   abortSignal: AbortSignal
   /** Has `userId` and `resourceId` (the user), `threadId` and `sessionId`, `caller`, `callId` and `idempotencyKey`. */
   requestContext: Map<string, unknown>
-  agent: { toolCallId: string; threadId?: string; resourceId?: string }
+  agent: {
+    toolCallId: string
+    threadId?: string
+    resourceId?: string
+    /** Parks the call once `execute` has returned, whatever it returns. */
+    suspend(payload: unknown): Promise<never>
+    resumeData: unknown
+  }
+  once: ToolContext['once']
   logger: Logger
   secrets: Readonly<Record<string, string>>
 }
@@ -27,6 +36,8 @@ export abstract class BaseTool<Config extends BaseToolParams = BaseToolParams> {
   declare inputSchema?: Schema
   declare outputSchema?: Schema
   declare configSchema?: Schema
+  declare suspendSchema?: Schema
+  declare resumeSchema?: Schema
   declare tags?: string[]
   declare doc?: string
   declare examples?: ToolSettings['examples']

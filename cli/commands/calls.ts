@@ -1,0 +1,129 @@
+import { userInfo } from 'node:os'
+import type { CallPage } from '../../shared/router/calls.ts'
+import type { CallDetails, Envelope } from '../../shared/router/envelope.ts'
+import type { ACTIONS } from '../../shared/router/routes.ts'
+import { CommandError } from '../command-error.ts'
+import { printable, printJson, table } from '../print.ts'
+import { report, type Send, senderTo, untilEnded } from '../requests.ts'
+import { operatorOf, withTarget } from '../target.ts'
+
+interface Options {
+  caller?: string
+  json?: boolean
+  user?: string
+  status?: string
+  version?: string
+  reason?: string
+}
+
+/** The error that a call has when the decision has done what it should. */
+const INTENDED: Record<string, string> = { reject: 'denied', cancel: 'cancelled', not_executed: 'crashed' }
+
+const asOperator = <Result>(options: Options, use: (send: Send) => Promise<Result>): Promise<Result> =>
+  withTarget(process.cwd(), async (target) =>
+    use(await senderTo(target, options.caller ?? operatorOf(target.callers), { user: options.user })),
+  )
+
+async function get<Reply>(send: Send, path: string): Promise<Reply> {
+  const reply = await send<Reply & Partial<Envelope>>('GET', path)
+  if (reply.status === 'rejected')
+    throw new CommandError(`${reply.error?.code}: ${printable(reply.error?.message ?? '')}`)
+  return reply
+}
+
+export async function list(options: Options): Promise<void> {
+  const calls: CallDetails[] = []
+  await asOperator(options, async (send) => {
+    for (let cursor: string | undefined = ''; cursor !== undefined; ) {
+      const page: CallPage = await get(send, `/calls?${new URLSearchParams({ status: options.status ?? '', cursor })}`)
+      calls.push(...page.calls)
+      cursor = page.next
+    }
+  })
+  if (options.json) return printJson(calls)
+  const rows = calls.map((call) => [
+    call.call_id ?? '',
+    `v${call.version}`,
+    call.status,
+    JSON.stringify(call.input).replace(/(?<=^.{80}).+/, '…'),
+  ])
+  console.log(table(rows) || (options.status ? `No call is ${options.status}.` : 'No call needs a person.'))
+}
+
+export async function show(id: string, options: Options): Promise<void> {
+  printCall(await asOperator(options, (send) => get(send, `/calls/${encodeURIComponent(id)}`)), options)
+}
+
+export async function find(tool: string, key: string, options: Options): Promise<void> {
+  const { calls } = await asOperator(options, (send) =>
+    get<CallPage>(send, `/calls?${new URLSearchParams({ tool, key })}`),
+  )
+  if (calls[0]) return printCall(calls[0], options)
+  throw new CommandError(
+    `The ledger has no call of ${tool} with the key ${key}: there was none, or its record has expired.`,
+  )
+}
+
+export async function decide(
+  action: (typeof ACTIONS)[number],
+  id: string,
+  options: Options,
+  args: (string | undefined)[],
+): Promise<void> {
+  const body = action === 'resume' ? args[0] : bodyOf(options.reason, ...(action === 'resolve' ? args : []))
+  await asOperator({ user: loginName(), ...options }, async (send) => {
+    const path = `/calls/${encodeURIComponent(id)}`
+    const version = options.version ?? String((await get<CallDetails>(send, path)).version)
+    const decided = await send('POST', `${path}/${action}?${new URLSearchParams({ version })}`, body)
+    const envelope = action === 'cancel' ? decided : await untilEnded(send, decided)
+    report(envelope, options, INTENDED[action === 'resolve' ? (args[0] ?? '') : action])
+    if (!options.json && envelope.status === 'running')
+      console.error('The tool has been told, and has not stopped yet.')
+  })
+}
+
+/** The output goes in as it was typed, so that no digit of it is lost. */
+function bodyOf(reason: string | undefined, outcome?: string, output?: string): string {
+  const body = JSON.stringify({ outcome, reason })
+  if (output === undefined) return body
+  try {
+    JSON.parse(output)
+  } catch (error) {
+    throw new CommandError(`The output is not JSON: ${(error as Error).message}`, 2)
+  }
+  return `${body.slice(0, -1)},"output":${output}}`
+}
+
+function loginName(): string | undefined {
+  try {
+    return userInfo().username
+  } catch {
+    return undefined
+  }
+}
+
+function printCall(call: CallDetails, options: Options): void {
+  if (options.json) return printJson(call)
+  const json = (value: unknown): string | undefined => JSON.stringify(value)
+  const facts = {
+    call: call.call_id,
+    status: `${call.status}, version ${call.version}`,
+    from: [call.caller, call.user, call.session_id].filter(Boolean).join(', '),
+    input: json(call.input),
+    output: json(call.output),
+    asks: json(call.suspended),
+    error: call.error && `${call.error.code}: ${call.error.message}`,
+    steps: json(call.steps),
+    expires: call.expires_at,
+  }
+  const events = [
+    ...call.decisions.map(({ at, action, caller, user, reason }) => [
+      at,
+      `${action} by ${caller}${user ? ` (${user})` : ''}${reason ? `: ${reason}` : ''}`,
+    ]),
+    ...call.history.map(({ at, state }) => [at, state]),
+  ].sort(([a = ''], [b = '']) => a.localeCompare(b))
+  console.log(
+    `${table(Object.entries(facts).flatMap(([name, value]) => (value ? [[name, value]] : [])))}\n\n${table(events)}`,
+  )
+}

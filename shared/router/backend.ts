@@ -1,0 +1,26 @@
+import type { TimeLeft } from '../aws/client.ts'
+import type { ToolEvent } from '../call/call.ts'
+import { type Failure, type Outcome, rejected } from '../call/outcome.ts'
+import type { Ledger } from '../ledger/ledger.ts'
+import type { ToolSpec } from '../manifest.ts'
+
+export type Invocation =
+  | { readonly result: 'answered'; readonly outcome: Outcome }
+  /** `died`: it ran, and its process is gone. `lost`: it may be running. After the other two it never started. */
+  | { readonly result: 'died' | 'lost' | 'throttled' | 'refused' }
+
+/** What one invocation of the router or the sweeper can reach. None of its functions throws. */
+export interface Backend {
+  invoke(tool: ToolSpec, event: ToolEvent): Promise<Invocation>
+  /** Without waiting for it to run. Should that fail, the next sweep makes up for it. */
+  enqueue(tool: ToolSpec, event: ToolEvent): Promise<void>
+  /** Has the sweeper attend to a call now, rather than on its next round. */
+  nudge(callId: string): Promise<void>
+  readonly ledger: Ledger
+  readonly timeLeft: TimeLeft
+}
+
+export const notStarted = (tool: ToolSpec, result: Invocation['result']): Failure =>
+  result === 'throttled'
+    ? rejected('throttled', `${tool.name} is busy. Try again shortly.`)
+    : rejected('unavailable', `${tool.name} could not be reached, so nothing was done. Try again shortly.`)

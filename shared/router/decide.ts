@@ -1,0 +1,118 @@
+import { randomUUID } from 'node:crypto'
+import type { ToolEvent } from '../call/call.ts'
+import { invalid, type Outcome, rejected } from '../call/outcome.ts'
+import { parseUnrounded } from '../json/exact.ts'
+import { isObject, type Json } from '../json/json.ts'
+import { applyRuling, wrongState } from '../ledger/decisions.ts'
+import type { Entry } from '../ledger/ledger.ts'
+import { RULED_STATES, type Ruling } from '../ledger/lifecycle.ts'
+import type { Decider } from '../ledger/record.ts'
+import { isLong, type ToolSpec } from '../manifest.ts'
+import type { Sender } from './authenticate.ts'
+import { type Backend, notStarted } from './backend.ts'
+import { parseMessage } from './body.ts'
+import { requireOperator, visibleCall } from './calls.ts'
+import { Refusal } from './envelope.ts'
+import { follow, reread } from './follow.ts'
+
+export interface DecisionRequest {
+  readonly action: Ruling['action']
+  readonly callId: string
+  readonly version: string | undefined
+  readonly body: string
+  readonly sender: Sender
+  readonly waitMs: number
+}
+
+const MAX_REASON_LENGTH = 2000
+
+/** Applies a person's decision to a call, and then sees the call through as a request for it would. */
+export async function decideCall(
+  backend: Backend,
+  toolNamed: (name: string) => ToolSpec | undefined,
+  request: DecisionRequest,
+): Promise<Outcome> {
+  const { action, sender } = request
+  if (action !== 'resume' && action !== 'cancel') requireOperator(sender, `${action} a call`)
+  const entry = await visibleCall(backend.ledger, request.callId, sender)
+  if ((action === 'approve' || action === 'reject') && entry.record.caller.name === sender.caller.name) {
+    return rejected('forbidden', `The caller that made a call cannot ${action} it. Use another operator's key.`)
+  }
+
+  const tool = toolNamed(entry.record.tool)
+  const outcome = await rule(backend, tool, entry, request)
+  return tool && outcome.status !== 'rejected' ? follow(backend, tool, outcome, request.waitMs) : outcome
+}
+
+async function rule(
+  backend: Backend,
+  tool: ToolSpec | undefined,
+  entry: Entry,
+  request: DecisionRequest,
+): Promise<Outcome> {
+  const { action, callId, body, sender } = request
+  const fields =
+    action === 'resume' ? {} : fieldsOf(body, action === 'resolve' ? ['reason', 'outcome', 'output'] : ['reason'])
+  const decider: Decider = { id: randomUUID(), caller: sender.caller.name, user: sender.user, reason: reasonIn(fields) }
+  const apply = (ruling: Ruling): Promise<Outcome> => applyRuling(backend.ledger, entry, ruling, decider)
+  if (action === 'cancel') return apply({ action, reachesRunning: tool !== undefined && isLong(tool) })
+
+  const version = versionIn(request)
+  if (action === 'resolve' && fields.outcome !== 'succeeded' && fields.outcome !== 'not_executed') {
+    throw badBody('outcome', 'Must be "succeeded" or "not_executed"')
+  }
+  if (fields.outcome === 'not_executed' && 'output' in fields) throw badBody('output', 'Goes only with "succeeded"')
+  if (entry.record.state.name !== RULED_STATES[action] || entry.record.version !== version)
+    return wrongState(entry.record, action)
+  if (action === 'reject') return apply({ action, version })
+  if (action === 'resolve' && fields.outcome === 'not_executed')
+    return apply({ action, version, verdict: { status: 'not_executed' } })
+
+  const output = fields.output ?? null
+  if (!tool) {
+    if (action === 'resolve') return apply({ action, version, verdict: { status: 'succeeded', output } })
+    return rejected('unknown_tool', `${entry.record.tool} is no longer deployed. Deploy it again, or cancel the call.`)
+  }
+  if (action === 'approve') return apply({ action, version })
+  // These two need the tool's own schemas, so its Lambda checks and applies them.
+  const about = { callId, deliveryId: decider.id, version, decider }
+  return askTool(
+    backend,
+    tool,
+    entry,
+    action === 'resume' ? { kind: action, ...about, body } : { kind: action, ...about, output },
+  )
+}
+
+async function askTool(backend: Backend, tool: ToolSpec, { record }: Entry, event: ToolEvent): Promise<Outcome> {
+  const invocation = await backend.invoke(tool, event)
+  if (invocation.result === 'answered') return invocation.outcome
+  if (invocation.result === 'throttled' || invocation.result === 'refused') return notStarted(tool, invocation.result)
+  const now = await reread(backend, { status: 'running', callId: record.id, version: record.version })
+  return now.version === record.version
+    ? rejected('unavailable', 'The decision got no answer. It is safe to send again.')
+    : now
+}
+
+function versionIn({ version, action }: DecisionRequest): number {
+  if (version !== undefined && /^\d{1,15}$/.test(version)) return Number(version)
+  const message = `To ${action} a call, add ?version= with the version of the envelope that you decided on`
+  throw new Refusal(invalid('decision', [{ path: 'version', message }]))
+}
+
+function fieldsOf(body: string, known: readonly string[]): Record<string, Json> {
+  if (body.trim() === '') return {}
+  if (!isObject(parseMessage(body))) throw badBody('', 'Expected an object')
+  const fields = parseUnrounded(body) as Record<string, Json>
+  const stranger = Object.keys(fields).find((name) => !known.includes(name))
+  if (stranger !== undefined)
+    throw badBody(stranger.slice(0, 100), `Not a field of this decision. It takes ${known.join(', ')}.`)
+  return fields
+}
+
+function reasonIn({ reason }: Record<string, Json>): string | undefined {
+  if (reason == null || (typeof reason === 'string' && reason.length <= MAX_REASON_LENGTH)) return reason ?? undefined
+  throw badBody('reason', `Must be text of up to ${MAX_REASON_LENGTH} characters`)
+}
+
+const badBody = (path: string, message: string): Refusal => new Refusal(invalid('decision', [{ path, message }]))

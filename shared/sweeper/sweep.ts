@@ -1,0 +1,89 @@
+import { randomUUID } from 'node:crypto'
+import { needsPerson, STUCK_MS } from '../ledger/attention.ts'
+import type { Entry } from '../ledger/ledger.ts'
+import { isSettled } from '../ledger/lifecycle.ts'
+import type { CallRecord, State } from '../ledger/record.ts'
+import { createLogger } from '../log/logger.ts'
+import type { ToolSpec } from '../manifest.ts'
+import type { Backend } from '../router/backend.ts'
+
+/** In this order, so that a dead lease is unknown by the time that those are counted. */
+const LISTS = ['running', 'queued', 'awaiting_approval', 'suspended', 'unknown'] as const satisfies State['name'][]
+const AT_ONCE = 10
+/** With less time left than this it only counts. The rest is still due on the next round. */
+const RESERVE_MS = 15_000
+
+export interface Sweeper extends Backend {
+  toolNamed(name: string): ToolSpec | undefined
+  /** Tells people that a call waits for them. Throws if they could not be told. */
+  announce(record: CallRecord): Promise<void>
+}
+
+/** How many calls need a person. */
+export type Report = Record<'awaiting_approval' | 'suspended' | 'outcome_unknown' | 'stuck', number>
+
+/** One round through the sparse index. A call's own row is read only if something is due for it. */
+export async function sweep(sweeper: Sweeper): Promise<Report> {
+  const { ledger, timeLeft } = sweeper
+  const report: Report = { awaiting_approval: 0, suspended: 0, outcome_unknown: 0, stuck: 0 }
+  for (const list of LISTS) {
+    let batch: Promise<unknown>[] = []
+    for await (const listed of ledger.list(list, { dueBy: list === 'running' ? ledger.now() : undefined })) {
+      const isDue = listed.dueAt <= ledger.now() && timeLeft() > RESERVE_MS
+      const attended = isDue ? attendOrLog(sweeper, ledger.readHead(listed)) : Promise.resolve(undefined)
+      const count = (record: CallRecord | undefined): void => {
+        if (list === 'running' || (record && record.state.name !== list)) return
+        if (list !== 'queued') report[list === 'unknown' ? 'outcome_unknown' : list]++
+        else if (ledger.now() - Number(listed.place) > STUCK_MS) report.stuck++
+      }
+      if (batch.push(attended.then(count)) < AT_ONCE) continue
+      await Promise.all(batch)
+      batch = []
+    }
+    await Promise.all(batch)
+  }
+  return report
+}
+
+/** One call that can't be dealt with must not keep the others waiting. */
+export async function attendOrLog(
+  sweeper: Sweeper,
+  reading: Promise<Entry | undefined>,
+): Promise<CallRecord | undefined> {
+  try {
+    const entry = await reading
+    return entry && (await attend(sweeper, entry))
+  } catch (error) {
+    createLogger({}).error('A call could not be swept', error)
+    return undefined
+  }
+}
+
+/** Reading a call has already ended its lease or its approval if their time is up. This does the rest, and writes it. */
+async function attend(sweeper: Sweeper, entry: Entry): Promise<CallRecord> {
+  const { ledger } = sweeper
+  const { record } = entry
+  const { id: callId, state, version } = record
+  if (state.name === 'running') return record
+
+  let isAnnounced = record.sweep?.isAnnounced ?? false
+  if (!isAnnounced && needsPerson(record, ledger.now())) {
+    isAnnounced = await sweeper.announce(record).then(
+      () => true,
+      (error) => {
+        createLogger({ tool: record.tool, call_id: callId }).warn('The webhook failed, and will be tried again', error)
+        return false
+      },
+    )
+  }
+  const swept = await ledger.update(entry, (current, at) =>
+    current.version === version && current.state.name === state.name && !isSettled(current)
+      ? { ...current, sweep: { at, isAnnounced } }
+      : current,
+  )
+
+  const tool = sweeper.toolNamed(record.tool)
+  const kind = state.name === 'queued' ? 'run' : state.name === 'unknown' && tool?.reconciles ? 'reconcile' : undefined
+  if (tool && kind) await sweeper.enqueue(tool, { kind, callId, deliveryId: randomUUID() })
+  return swept.record
+}
