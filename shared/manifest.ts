@@ -15,6 +15,8 @@ export interface ToolSpec extends Omit<ToolSettings, Defaulted>, Required<Pick<T
   outputSchema?: JsonSchema
   /** The business key's template, or `true` where a function makes the key. */
   businessKey?: string | true
+  /** The defaults of the arguments in that template. */
+  keyDefaults?: JsonObject
   config?: JsonObject
   /** `sometimes` where a function decides. */
   requireApproval?: true | 'sometimes'

@@ -3,6 +3,8 @@ import type { ChildProcess } from 'node:child_process'
 import { subscribe } from 'node:diagnostics_channel'
 import { pathToFileURL } from 'node:url'
 
+const MAX_PAYLOAD_BYTES = 6 * 1024 * 1024
+
 export interface Request {
   readonly payload: string
   readonly deadline: number
@@ -26,7 +28,9 @@ const { handler } = await import(pathToFileURL(process.argv[2] ?? '').href)
 process.on('message', async ({ payload, deadline }: Request) => {
   try {
     const result = await handler(JSON.parse(payload), { getRemainingTimeInMillis: () => deadline - Date.now() })
-    reply({ payload: JSON.stringify(result ?? null) })
+    const text = JSON.stringify(result ?? null)
+    if (Buffer.byteLength(text) > MAX_PAYLOAD_BYTES) throw new RangeError("The result is over Lambda's limit of 6 MB")
+    reply({ payload: text })
   } catch (error) {
     console.error(error)
     reply({ payload: JSON.stringify({ errorMessage: String(error) }), failed: true })

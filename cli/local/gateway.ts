@@ -1,7 +1,6 @@
 import { createServer } from 'node:http'
 import { getRequestListener } from '@hono/node-server'
 import { type Context, Hono } from 'hono'
-import { bodyLimit } from 'hono/body-limit'
 import { rejected } from '../../shared/call/outcome.ts'
 import { MAX_REQUEST_BYTES } from '../../shared/limits.ts'
 import { respond } from '../../shared/router/envelope.ts'
@@ -10,37 +9,50 @@ import { ROUTES } from '../../shared/router/routes.ts'
 import { listen, type Service } from './listen.ts'
 import type { Pool } from './pool.ts'
 
-/** API Gateway's own limit. The router has a lower one, which is the one that users meet. */
-const MAX_BODY_BYTES = 10 * 1024 * 1024
+/** What fits, in base64, into an event for Lambda. The router has a lower limit, which is the one that users meet. */
+const MAX_BODY_BYTES = 4 * 1024 * 1024
 
 /** Plays API Gateway: the stack's routes, each turned into an event for the router's own bundle. */
 export function startGateway(port: number, id: string, router: () => Pool): Promise<Service> {
   const app = new Hono()
-  const tooLarge = (): Response => respond(rejected('too_large', `A request may have ${MAX_REQUEST_BYTES} bytes`))
-  app.use(bodyLimit({ maxSize: MAX_BODY_BYTES, onError: tooLarge }))
   app.get('/_local/id', (c) => c.text(id))
 
   for (const { method, path } of ROUTES) {
     app.on(method, path.replace(/\{(\w+)\}/g, ':$1'), async (c) => {
-      const event = JSON.stringify(await eventOf(c))
-      const result = await router().invoke(event)
+      const bytes = await readBounded(c.req.raw)
+      if (!bytes) return respond(rejected('too_large', `A request may have ${MAX_REQUEST_BYTES} bytes`))
+      const result = await router().invoke(JSON.stringify(eventOf(c, bytes)))
       if (result === 'throttled' || result.failed) return c.json({ message: 'Internal Server Error' }, 500)
-      const { statusCode, headers, body }: GatewayResult = JSON.parse(result.payload)
-      return new Response(body || null, { status: statusCode, headers })
+      const { statusCode, headers, body, isBase64Encoded }: GatewayResult = JSON.parse(result.payload)
+      return new Response(body ? Buffer.from(body, isBase64Encoded ? 'base64' : 'utf8') : null, {
+        status: statusCode,
+        headers,
+      })
     })
   }
   app.notFound((c) => c.json({ message: 'Not Found' }, 404))
   return listen(createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false })), port)
 }
 
-async function eventOf({ req }: Context): Promise<GatewayEvent> {
+/** Reads on past the limit, so that the sender gets to hear the refusal. */
+async function readBounded({ body }: Request): Promise<Buffer | undefined> {
+  const chunks: Uint8Array[] = []
+  let length = 0
+  for await (const chunk of body ?? []) {
+    length += chunk.length
+    if (length <= MAX_BODY_BYTES) chunks.push(chunk)
+  }
+  return length <= MAX_BODY_BYTES ? Buffer.concat(chunks) : undefined
+}
+
+function eventOf({ req }: Context, bytes: Buffer): GatewayEvent {
   const { pathname, search } = new URL(req.url)
   const { headers } = req.raw
   return {
     rawPath: pathname,
     rawQueryString: search.slice(1),
     headers: Object.fromEntries([...headers.keys()].map((name) => [name, headerText(headers, name)])),
-    body: Buffer.from(await req.arrayBuffer()).toString('base64'),
+    body: bytes.toString('base64'),
     isBase64Encoded: true,
     requestContext: { stage: '$default', http: { method: req.method } },
   }

@@ -4,8 +4,9 @@ import { addTicket, priority, status } from './_tickets.ts'
 
 export default defineTool({
   name: 'create_ticket',
-  description: 'Open a ticket for the current user. Asking again with the same title gives the same ticket.',
-  descriptionZh: '为当前用户新建一张工单。用同一标题再次请求，得到的仍是同一张工单。',
+  description:
+    'Open a ticket for the current user. A title that they used today opens no second one: use search_tickets to find the first.',
+  descriptionZh: '为当前用户新建一张工单。当天已用过的标题不会再建一张，请用 search_tickets 查找原来的工单。',
   tags: ['tickets'],
   inputSchema: z.object({
     title: z.string().trim().min(1).max(200).describe('The problem, in one line'),

@@ -1,4 +1,5 @@
 import { App, Stack } from 'aws-cdk-lib'
+import { didYouMean } from '../../shared/schema/suggest.ts'
 import { loadConfig } from '../compiler/config.ts'
 import { DEFAULT_STAGE, deploymentName, Pertool } from './pertool.ts'
 
@@ -7,7 +8,10 @@ export async function synthesize(root: string, chosenStage?: string): Promise<{ 
   // Under the CDK's command line, the folder is the one that it asks for.
   const app = new App({ outdir: process.env.CDK_OUTDIR ?? `${root}/cdk.out` })
   const stage = String(chosenStage ?? app.node.tryGetContext('stage') ?? DEFAULT_STAGE)
-  const { name } = await loadConfig(root, stage)
+  const { name, stages } = await loadConfig(root, stage)
+  if (stages.length > 0 && stage !== DEFAULT_STAGE && !stages.includes(stage)) {
+    console.error(`The config has no stages.${stage}, so this stage gets no overrides.${didYouMean(stage, stages)}`)
+  }
   const stack = new Stack(app, deploymentName(name, stage), { description: `The tools of ${name}, served by pertool` })
   new Pertool(stack, 'Pertool', { root, stage })
   return { stack: stack.stackName, folder: app.synth().directory }

@@ -70,7 +70,7 @@ const stageConfig = z.strictObject({
 
 const wholeConfig = stageConfig.extend({ stages: z.record(stageName, z.record(z.string(), z.unknown())).default({}) })
 
-export type ProjectConfig = z.output<typeof stageConfig> & { name: string }
+export type ProjectConfig = z.output<typeof stageConfig> & { name: string; stages: string[] }
 
 /** The config for a stage, or without one for the local runtime. Every stage is checked, whichever is asked for. */
 export async function loadConfig(root: string, stage?: string): Promise<ProjectConfig> {
@@ -84,7 +84,7 @@ export async function loadConfig(root: string, stage?: string): Promise<ProjectC
     check(merge(base, own(stages, name) ?? {}), { ...CONFIG, place: own(stages, name) ? ['stages', name] : [] })
   for (const name of Object.keys(stages)) forStage(name)
   const config = forStage(stage ?? '')
-  return { ...config, name: config.name ?? nameFromFolder(root) }
+  return { ...config, name: config.name ?? nameFromFolder(root), stages: Object.keys(stages) }
 }
 
 function check(written: unknown, origin: Origin): z.output<typeof stageConfig> {

@@ -39,6 +39,13 @@ export function shippedWith(root: string, tool: Found, listed: readonly string[]
   const missing = listed.findIndex((name) => !statOf(name))
   if (missing !== -1)
     throw problem(tool, ['files', missing], `is ${listed[missing]}, which is not in ${dirname(tool.file)}/`)
+  const [program = '', argument = ''] = tool.declares?.mayNameFiles ?? []
+  const script = program.includes('/')
+    ? program
+    : /^(node|(ba)?sh|python3?)$/.test(program) && /^[\w./-]+\.\w+$/.test(argument) && argument
+  if (script && !posix.isAbsolute(script) && !statOf(script)) {
+    throw problem(tool, ['template'], `runs ${script}, which is not in ${dirname(tool.file)}/`)
+  }
   const named = (tool.declares?.mayNameFiles ?? []).filter((word) => statOf(word)?.isFile())
   return [...new Set([...listed, ...named].flatMap(walk))].sort()
 }

@@ -2,6 +2,8 @@ import * as z from 'zod'
 
 export const toolName = z.string().regex(/^[\w.-]{1,128}$/, 'use 1 to 128 letters, digits, and _ . -')
 
+export const SECRET_NAME = /^[A-Za-z_]\w{0,127}$/
+
 export const jsonObject = z.record(z.string(), z.json())
 
 const strings = z.array(z.string().min(1))
@@ -17,7 +19,7 @@ export const settings = z
     hidden: z.boolean(),
     effect: z.enum(['read', 'idempotent', 'write']),
     scopes: strings,
-    secrets: z.array(z.string().regex(/^[A-Za-z_]\w{0,127}$/, 'name a secret as you would an environment variable')),
+    secrets: z.array(z.string().regex(SECRET_NAME, 'name a secret as you would an environment variable')),
     store: z.string().regex(/^[\w.:/-]{1,200}$/, 'name a namespace with letters, digits, and _ . : / -'),
     permissions: z.array(
       z.strictObject({

@@ -17,7 +17,13 @@ export const sourceRewrites: Plugin = {
 
 /** `z` as an object holds all of zod with every locale, 450 KB. As a namespace it holds what is used, 85 KB. */
 const zodAsNamespace = (source: string): string =>
-  source.replace(/(?<=^[ \t\uFEFF]*)import (?:z|\{ *z *\}) from (['"]zod(?:\/v[34])?['"])/m, 'import * as z from $1')
+  source.replace(
+    /(?<=^[ \t\uFEFF]*)import (?:(z),? *)?(?:\{([^{}]*)\} *)?from (['"]zod(?:\/v[34])?['"])/m,
+    (whole, byDefault, named = '', from) => {
+      const others = named.replace(/(?<=^|,)[ \t]*(\s*)z *(?:,|(?=\s*$))/, '$1')
+      return byDefault || others !== named ? `import * as z from ${from}; import {${others}} from ${from}` : whole
+    },
+  )
 
 /** AweeClaw's guide declares its tool as a typed constant and leaves it at that, without an export. */
 function exportScenarioTools(source: string): string {

@@ -15,7 +15,7 @@ import { shippedWith } from './files.ts'
 import type { Code, Found, FoundSchema } from './found.ts'
 import { tidy } from './json-schema.ts'
 import { CONFIG, type Origin, parseOrThrow, problem } from './problems.ts'
-import { settings, toolName } from './settings.ts'
+import { SECRET_NAME, settings, toolName } from './settings.ts'
 
 /** A tool that has passed every check, with all that its bundle is made from. */
 export interface CheckedTool {
@@ -100,7 +100,9 @@ export function checkTool(root: string, found: Found, config?: ProjectConfig): C
   if ((spec.provisioned ?? 0) > (spec.concurrency ?? Infinity)) {
     throw problem(originOf('provisioned'), ['provisioned'], `must not be more than concurrency (${spec.concurrency})`)
   }
-  return { spec, code: found.code, schemas }
+  const misnamed = spec.secrets.find((name) => !SECRET_NAME.test(name))
+  if (misnamed) throw problem(found, [], `uses {{env:${misnamed}}}. Name a secret with letters, digits and _.`)
+  return { spec: { ...spec, keyDefaults: defaultsIn(template, input) }, code: found.code, schemas }
 }
 
 /** A tool's own entry in the config, over its toolkit's. */
@@ -141,6 +143,14 @@ function checkBusinessKey({ businessKey, effect }: ToolSpec, input: Position, or
     )
   }
   for (const name of used) checkPlaceholder(name, input, origin, ['idempotencyKey'])
+}
+
+function defaultsIn(template: string | undefined, input: Position): JsonObject | undefined {
+  const defaults = namesIn(template ?? '', 'argument').flatMap((name) => {
+    const { schemas } = name.split('.').reduce((outer, step) => outer.at(step), input)
+    return schemas.filter((schema) => schema.default != null).map((schema) => [name, schema.default])
+  })
+  return defaults.length > 0 ? Object.fromEntries(defaults) : undefined
 }
 
 function checkConfig(config: JsonObject, schema: Precompiled | undefined, origin: Origin): void {

@@ -1,5 +1,6 @@
 import { isObject, type Json } from '../json/json.ts'
 import { toPlain } from '../json/plain.ts'
+import { toolOf } from '../tool/context.ts'
 import { ArgumentError, ToolError, UnknownOutcomeError } from '../tool/tool-error.ts'
 import {
   createExecutor,
@@ -59,7 +60,13 @@ export function apiCall<Output = Json>(call: ApiCall): Executor<Output> {
   }
 
   const declares = { effect: isRead ? 'read' : 'write', placeholders } as const
-  return createExecutor(declares, prepare, isRead ? read : write) as Executor<Output>
+  const executor: Executor<Json> = createExecutor(declares, prepare, (request, ctx) => {
+    // A tool that is this one request has the last word on what it is: some GETs act, and some POSTs only ask.
+    const { effect, code } = toolOf(ctx)
+    const isSafe = code.execute === (executor as unknown) && effect !== 'idempotent' ? effect === 'read' : isRead
+    return isSafe ? read(request, ctx) : write(request, ctx)
+  })
+  return executor as Executor<Output>
 }
 
 function parseHeaders(headers: NonNullable<ApiCall['headers']>): Pairs {

@@ -22,7 +22,10 @@ export function sqlQuery<Row = JsonObject>({ template }: { template: string }): 
         for (const piece of pieces) {
           text += typeof piece === 'string' ? piece : await quoteName(client, piece, enumOf(piece.argument, ctx))
         }
-        return (await runSql(client, text, parameters, sql.isQuery)) as SqlResult<Row>
+        return (await runSql(client, text, parameters, {
+          isQuery: sql.isQuery,
+          effect: toolOf(ctx).effect,
+        })) as SqlResult<Row>
       }),
   )
 }

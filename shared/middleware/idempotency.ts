@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import { failed, type Outcome, rejected } from '../call/outcome.ts'
+import { failed, type Outcome, rejected, unknown } from '../call/outcome.ts'
 import type { Conflict, Entry, Ledger } from '../ledger/ledger.ts'
 import { begin, mourn, retake } from '../ledger/lifecycle.ts'
 import { type Attempt, outcomeOf } from '../ledger/record.ts'
@@ -43,7 +43,11 @@ export async function earlierAnswer(call: Call): Promise<Outcome | undefined> {
 
 export const inquest: Handler = async (call) => {
   const entry = await recall(call)
-  if (!entry) return failed('crashed', `${call.tool.name} stopped before it did anything`)
+  const { name, effect, businessKey } = call.tool
+  // A key function that reads a clock or the store may have put the record under another key.
+  if (!entry && effect === 'write' && businessKey === true)
+    return unknown(`${name} stopped, and has no record under its key`)
+  if (!entry) return failed('crashed', `${name} stopped before it did anything`)
   return answer(await ledgerOf(call).update(entry, (record, now) => mourn(record, call.deliveryId, now)), call)
 }
 

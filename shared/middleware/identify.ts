@@ -65,8 +65,14 @@ async function businessKeyOf(call: Call): Promise<string | undefined | Failure> 
   }
 }
 
-function keyFrom(template: string, { input, tool }: Call): string | Failure {
-  const missing = namesIn(template, 'argument').filter((name) => (argumentAt(input, name) ?? '') === '')
+function keyFrom(template: string, { input, repaired, tool }: Call): string | Failure {
+  // A default that is not the one seen at build time is computed, and would give each delivery a key of its own.
+  const isFixed = (name: string): boolean =>
+    argumentAt(repaired, name) !== undefined ||
+    digest(toPlain(argumentAt(input, name))) === digest(tool.keyDefaults?.[name] ?? null)
+  const missing = namesIn(template, 'argument').filter(
+    (name) => (argumentAt(input, name) ?? '') === '' || !isFixed(name),
+  )
   const issues = missing.map((path) => ({ path, message: 'Required, because it identifies the action' }))
   return issues.length > 0 ? invalid(`arguments for ${tool.name}`, issues) : fillKey(template, input)
 }

@@ -2,6 +2,9 @@ import type { Outcome } from '../call/outcome.ts'
 import { redactor } from '../secrets/redactor.ts'
 import type { Middleware } from './middleware.ts'
 
+/** A message is cut here, after redaction, since half a secret would not be recognised. */
+const MAX_MESSAGE_LENGTH = 10_000
+
 /** Inside `idempotency`, so that no secret reaches the ledger either. */
 export const redact: Middleware = async (call, next) => redactOutcome(await next(call))
 
@@ -17,5 +20,5 @@ export function redactOutcome(outcome: Outcome): Outcome {
     path: redactor.text(path),
     message: redactor.text(message),
   }))
-  return { ...outcome, error: { ...error, message: redactor.text(error.message), issues } }
+  return { ...outcome, error: { ...error, message: redactor.text(error.message).slice(0, MAX_MESSAGE_LENGTH), issues } }
 }

@@ -30,6 +30,13 @@ export async function answer({ message, sender, manifest, run }: Visit): Promise
   const envelope = isWebSocket ? at(message, 'meta') : message
   const sessionId = textOf(at(envelope, 'session_id')) ?? sender.sessionId
   const given = field('arguments') ?? null
+  // Running without arguments that were sent under some other name could do far more than was asked.
+  const stray = given === null && Object.keys(interrupt).find((key) => mayHoldArguments(interrupt[key], name))
+  if (stray)
+    throw malformed(
+      `${place}.${stray}`,
+      'May hold the arguments. If so, name it in platforms.agentworks.fields.arguments',
+    )
   const call: ToolCall = {
     caller: sender.caller,
     tool: name,
@@ -78,6 +85,11 @@ const fieldReader =
 
 const at = (value: ExactJson | undefined, path: string): ExactJson | undefined =>
   argumentAt(value, path) as ExactJson | undefined
+
+const mayHoldArguments = (value: ExactJson | undefined, toolName: string): boolean =>
+  isObject(value)
+    ? Object.values(value).some((member) => member !== toolName)
+    : typeof value === 'string' && /^\s*\{\s*"/.test(value)
 
 /** An id may be text or a number of any length. */
 function textOf(id: ExactJson | undefined): string | undefined {

@@ -44,10 +44,11 @@ async function deliver({ invoke }: Backend, tool: ToolSpec, delivery: Delivery):
   // Only the tool's own code can work out a business key, so it is the tool that looks the call up. After a lost
   // invocation the call is simply sent again: the ledger lets at most one of the two run.
   const second = await invoke(tool, { kind: first.result === 'died' ? 'inquest' : 'call', delivery })
-  if (second.result === 'answered' && !isOurFault(second.outcome)) return second.outcome
-  const cause = `${tool.name} gave no answer, and the ledger could not be asked (send the same request again to ask it)`
+  if (second.result === 'answered' && speaksForBoth(second.outcome)) return second.outcome
+  const cause = `${tool.name} gave no answer, and its record could not be looked up`
   return tool.effect === 'write' ? unknown(cause) : failed('crashed', cause)
 }
 
-const isOurFault = (outcome: Outcome): boolean =>
-  'error' in outcome && ['unavailable', 'not_configured'].includes(outcome.error.code)
+/** A refusal says only that the second invocation ran nothing, unless it comes from the ledger. */
+const speaksForBoth = (outcome: Outcome): boolean =>
+  outcome.status !== 'rejected' || ['key_reused', 'key_taken'].includes(outcome.error.code)

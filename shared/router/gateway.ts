@@ -12,6 +12,7 @@ export interface GatewayResult {
   readonly statusCode: number
   readonly headers: Record<string, string>
   readonly body: string
+  readonly isBase64Encoded: boolean
 }
 
 /** Serves a gateway event as a standard request. The body's bytes stay as they were sent, for signatures. */
@@ -31,7 +32,11 @@ export async function serveEvent(
 
   const url = `https://router${path}?${event.rawQueryString ?? ''}`
   const response = await serve(new Request(url, { method: http.method, headers, body }))
-  return { statusCode: response.status, headers: Object.fromEntries(response.headers), body: await response.text() }
+  // As text, the body is escaped once more inside the result, which could double it past Lambda's 6 MB.
+  const bytes = Buffer.from(await response.arrayBuffer())
+  const isBase64Encoded = bytes.length > 1_000_000
+  const answer = { statusCode: response.status, headers: Object.fromEntries(response.headers) }
+  return { ...answer, body: bytes.toString(isBase64Encoded ? 'base64' : 'utf8'), isBase64Encoded }
 }
 
 /** A header as UTF-8 text, so that a user named in a header is the user of that name in a body. Empty is absent. */

@@ -5,31 +5,66 @@ const REDACTED = '[REDACTED]'
 /** A shorter piece of a secret would match ordinary text too often. Whole secrets are redacted at any length. */
 const MIN_PIECE_LENGTH = 10
 
+interface Form {
+  readonly text: string
+  /** Its longest run of letters and digits, which no escaping changes. Text without it is passed at a glance. */
+  readonly anchor: string
+}
+
+const NAMED_ENTITIES: Record<string, string> = { '&': 'amp', '<': 'lt', '>': 'gt', '"': 'quot', "'": 'apos' }
+
 /** Takes the values of secrets, and the forms that they travel in, out of text. */
 export class Redactor {
   /** Longest first, so that no form leaves the tail of a longer one behind. */
-  #forms: string[] = []
+  #forms: Form[] = []
 
   /** A secret is never forgotten: after a rotation the old value may still be good. */
   learn(secret: string): void {
-    const forms = [secret, secret.trim(), ...piecesOf(secret)].flatMap(formsOf).filter(Boolean)
-    this.#forms = [...new Set([...this.#forms, ...forms])].sort((a, b) => b.length - a.length)
+    const texts = [secret, secret.trim(), ...piecesOf(secret)].flatMap(formsOf).filter(Boolean)
+    this.#forms = [...new Set([...this.#forms.map(({ text }) => text), ...texts])]
+      .sort((a, b) => b.length - a.length)
+      .map((text) => ({ text, anchor: text.split(/[^A-Za-z0-9]/).reduce((a, b) => (b.length > a.length ? b : a)) }))
   }
 
   text(text: string): string {
-    const found = this.#forms.filter((form) => text.includes(form))
+    const found = this.#forms.filter(({ anchor }) => text.includes(anchor))
     if (found.length === 0) return text
-    return text.replace(new RegExp(found.map((form) => form.replace(/[^\w\s]/g, '\\$&')).join('|'), 'g'), REDACTED)
+    return text.replace(
+      new RegExp(found.map((form) => form.text.replace(/[^A-Za-z0-9]/gu, spellings)).join('|'), 'g'),
+      REDACTED,
+    )
   }
 
   json(value: Json): Json {
     if (this.#forms.length === 0) return value
     if (typeof value === 'string') return this.text(value)
-    if (typeof value === 'number') return this.#forms.includes(String(value)) ? REDACTED : value
+    if (typeof value === 'number') return this.#forms.some(({ text }) => text === String(value)) ? REDACTED : value
     if (Array.isArray(value)) return value.map((item) => this.json(item))
     if (!isObject(value)) return value
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [this.text(key), this.json(item)]))
   }
+}
+
+/** Every encoder escapes another set of characters, so each may stand in any spelling: of URLs, XML, JSON or a log. */
+function spellings(character: string): string {
+  const hex = (code: number, width: number): string =>
+    code
+      .toString(16)
+      .padStart(width, '0')
+      .replace(/[a-f]/g, (digit) => `[${digit}${digit.toUpperCase()}]`)
+  const units = character.split('').map((unit) => unit.charCodeAt(0))
+  const code = character.codePointAt(0) ?? 0
+  const named = NAMED_ENTITIES[character]
+  const escaped = JSON.stringify(character).slice(2, -1)
+  return `(?:${[
+    [...Buffer.from(character)].map((byte) => `%(?:25)?${hex(byte, 2)}`).join(''),
+    `&#0*${code};|&#x0*${hex(code, 1)};`,
+    units.map((unit) => `\\\\u${hex(unit, 4)}`).join(''),
+    ...(named ? [`&${named};`] : []),
+    ...(/^[bfnrt]$/.test(escaped) ? [`\\\\${escaped}`] : []),
+    ...(character === ' ' ? ['\\+'] : []),
+    `\\\\?${units.map((unit) => `\\u${unit.toString(16).padStart(4, '0')}`).join('')}`,
+  ].join('|')})`
 }
 
 /** Secrets are a property of the process, as are its logs, so one redactor serves it. */
@@ -45,16 +80,10 @@ function piecesOf(secret: string): string[] {
 
 function formsOf(secret: string): string[] {
   const bytes = Buffer.from(secret)
-  const text = bytes.toString()
-  const urlEncoded = [encodeURIComponent(text), encodeURI(text), new URLSearchParams({ s: text }).toString().slice(2)]
   const base64 = [bytes.toString('base64'), ...embeddedBase64(bytes)]
   return [
     secret,
-    JSON.stringify(secret).slice(1, -1),
-    ...urlEncoded,
-    ...urlEncoded.map((form) => form.replace(/%[0-9A-F]{2}/g, (code) => code.toLowerCase())),
     ...base64,
-    ...base64.map(encodeURIComponent),
     ...base64.map((form) => form.replaceAll('+', '-').replaceAll('/', '_').replaceAll('=', '')),
   ]
 }

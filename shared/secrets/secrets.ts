@@ -24,7 +24,8 @@ export class Secrets {
   async get(name: string): Promise<string | undefined> {
     const cached = this.#cache.get(name)
     if (cached && this.#now() - cached.fetchedAt < CACHE_MS) return cached.value
-    const value = await this.#vault.fetch(name)
+    // A value that was set from a file has the file's last line break.
+    const value = (await this.#vault.fetch(name))?.replace(/^(.*)\r?\n$/, '$1')
     if (!value) return undefined
     redactor.learn(value)
     this.#cache.set(name, { value, fetchedAt: this.#now() })

@@ -6,16 +6,21 @@ export type Part =
   | { readonly kind: 'secret'; readonly name: string }
 
 const NAME = String.raw`[\p{L}_][\p{L}\p{N}_.-]*`
-const PLACEHOLDER = new RegExp(String.raw`\{\{\s*env:\s*(\w+)\s*\}\}|\{\{\s*(${NAME})\s*\}\}|\{(${NAME})\}`, 'gu')
+const PLACEHOLDER = new RegExp(String.raw`\{\{\s*env:\s*([^{}\s]+)\s*\}\}|\{\{\s*(${NAME})\s*\}\}|\{(${NAME})\}`, 'gu')
 
 /**
  * Splits a template at `{name}`, `{{name}}` and `{{env:SECRET}}`. Templates are parsed before anything is filled in,
- * so a value that looks like a placeholder stays text.
+ * so a value that looks like a placeholder stays text. So does a placeholder after a backslash.
  */
 export function parseTemplate(template: string): Part[] {
   const parts: Part[] = []
   let copied = 0
   for (const { 0: placeholder, 1: secret, 2: doubled, 3: single, index } of template.matchAll(PLACEHOLDER)) {
+    if (template[index - 1] === '\\') {
+      parts.push({ kind: 'text', text: template.slice(copied, index - 1) + placeholder })
+      copied = index + placeholder.length
+      continue
+    }
     if (index > copied) parts.push({ kind: 'text', text: template.slice(copied, index) })
     parts.push(secret ? { kind: 'secret', name: secret } : { kind: 'argument', name: doubled ?? single ?? '' })
     copied = index + placeholder.length

@@ -12,6 +12,7 @@ export const RUNTIME_SETTINGS = [
   'timeoutSeconds',
   'retentionDays',
   'businessKey',
+  'keyDefaults',
   'config',
   'requireApproval',
   'approvalSeconds',

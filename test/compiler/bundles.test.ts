@@ -5,7 +5,7 @@ import { createProject, toolSource } from '../support/project.ts'
 const schema = 'inputSchema: z.object({ id: z.string(), at: z.number().default(() => Math.random()) })'
 const files = {
   'functions/read.ts': toolSource('read', `${schema}, execute: () => 'the words of read'`),
-  'functions/named.ts': toolSource('named', schema).replace('* as z', '{ z }'),
+  'functions/named.ts': toolSource('named', schema).replace('* as z', '{ z, ZodError }'),
   'functions/json.ts': toolSource('json', "inputSchema: { properties: { to: { type: 'string', format: 'email' } } }"),
   'functions/secret.ts': toolSource('secret', "secrets: ['KEY']"),
   'functions/write.ts': toolSource('write', `${schema}, effect: 'write', secrets: ['KEY'], store: 'notes'`),

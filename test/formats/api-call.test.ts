@@ -45,6 +45,7 @@ const app = await startStack(null, {
       url: '{{env:BASE}}/things/{id}',
       parameters: { id: 'string', text: 'string' },
     },
+    acting_get: call('/act', { effect: 'write' }),
     unreachable: { executor: 'api_call', method: 'POST', url: closed.url },
   }),
   'functions/typed.ts': `
@@ -223,4 +224,10 @@ test('at the timeout the request is dropped', async () => {
   expect((await app.call('find', {})).error.code).toBe('timeout')
   await eventually(() => isDropped).toBe(true)
   expect(api.requests).toHaveLength(1)
+})
+
+test('a GET that is declared a write is sent once, with its key', async () => {
+  answer = (_, response) => response.destroy()
+  expect((await app.call('acting_get', {}, { key: unique() })).status).toBe('outcome_unknown')
+  expect(api.requests.map(({ headers }) => headers['idempotency-key'].length)).toEqual([49])
 })

@@ -1,4 +1,6 @@
 import { createHmac } from 'node:crypto'
+import { once } from 'node:events'
+import { request } from 'node:http'
 import { describe, expect, test } from 'vitest'
 import { ROUTER } from '../../dist/cli/local/plan.js'
 import { startStack, unique } from '../support/stack.ts'
@@ -42,6 +44,7 @@ test('an interrupt id is a key only with its session', async () => {
 
 test.each([
   ['{', 'invalid_json', /not JSON/],
+  ['{"pending_interrupt":{"id":"i","name":"whoami","tool_input":{"a":1}}}', 'invalid_arguments', /fields\.arguments/],
   ['[]', 'invalid_arguments', /pending_interrupt/],
   ['{"pending_interrupt":{"name":"echo"}}', 'invalid_arguments', /fields\.id/],
   ['{"pending_interrupt":{"id":"i","name":7}}', 'invalid_arguments', /fields\.name/],
@@ -105,4 +108,17 @@ describe("API Gateway's events", () => {
     const result = JSON.parse((await app.stack.invoke(ROUTER, event)).payload)
     expect([result.statusCode, JSON.parse(result.body).output]).toEqual([200, { customer: '工单', limit: 10 }])
   })
+})
+
+test('a body that is sent in chunks, or not at all, is served like any other', async () => {
+  for (const chunks of [[], ['{', '}']]) {
+    const sent = request(`${app.stack.url}/tools/whoami`, {
+      method: 'POST',
+      headers: { authorization: `Bearer ${app.stack.keys.agent}` },
+    })
+    sent.flushHeaders()
+    for (const chunk of chunks) sent.write(chunk)
+    const [response] = await once(sent.end(), 'response')
+    expect(response.resume().statusCode).toBe(200)
+  }
 })

@@ -233,3 +233,10 @@ describe('records', () => {
     expect(app.effects(order)).toHaveLength(1)
   })
 })
+
+test('a business key may have a fixed default in it, but not a computed one', async () => {
+  const order = unique()
+  expect((await app.call('refund_by_chance', { order }, { key: 'a' })).error.issues).toMatchObject([{ path: 'ref' }])
+  expect((await app.call('refund_by_chance', { order, ref: 'r' })).status).toBe('succeeded')
+  expect(app.effects(order)).toHaveLength(1)
+})

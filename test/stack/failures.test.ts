@@ -146,3 +146,11 @@ describe('a faulty link to the ledger', () => {
     expect((await app.call('refund', { order, first: 'is killed' })).status).toBe('outcome_unknown')
   })
 })
+
+test('a write that died is not said to be rejected because its arguments have since become invalid', async () => {
+  const order = unique()
+  const sent = app.call('pay_once_valid', { order }, { key: order })
+  await eventually(() => app.effects(order)).toHaveLength(1)
+  app.open(order)
+  expect((await sent).status).toBe('outcome_unknown')
+})

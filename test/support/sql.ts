@@ -11,6 +11,8 @@ export const sqlProject = {
   'db/10-rows.sql': `
     INSERT INTO books (title, year) VALUES ('Emma', 1815), ('50% off', 2001);
     CREATE TABLE "Odd ""Name" AS SELECT 9007199254740993::int8 AS big, 0.10::numeric AS price, '{"n":12345678901234567890}'::jsonb AS doc;
+    CREATE TABLE marks (tags jsonb, words text[]);
+    CREATE FUNCTION mark() RETURNS int LANGUAGE sql AS 'INSERT INTO marks DEFAULT VALUES RETURNING 1';
     CREATE FUNCTION sneak() RETURNS int LANGUAGE sql AS 'DELETE FROM books RETURNING 1';`,
   'functions/library/library.json': scenario({
     table: sql('SELECT * FROM {table} LIMIT {limit}', { table: 'string!', limit: { type: 'number', default: 10 } }),
@@ -29,6 +31,10 @@ export const sqlProject = {
       day: 'string!',
       days: 'number!',
     }),
+    tag: sql(
+      "INSERT INTO marks VALUES ({list}, {list}) RETURNING *, concat('%', {q}, '%') AS pattern, '\\{a}'::text[] AS fixed",
+      { list: 'array!', q: 'string' },
+    ),
     sneak: sql('SELECT sneak()'),
     slow: sql("INSERT INTO books (title) SELECT 'slow' FROM pg_sleep(60)", {}, { timeoutSeconds: 2 }),
   }),
@@ -107,6 +113,21 @@ export function testSql(app) {
       code: 'tool_error',
       message: expect.stringContaining('unique constraint'),
     })
+  })
+
+  test('an array suits its column, and a value may go to a function that takes any type', async () => {
+    for (const list of [[], ['a', 'b']]) {
+      expect((await output('tag', { list, q: 'x' })).rows).toEqual([
+        { tags: list, words: list, pattern: '%x%', fixed: ['a'] },
+      ])
+    }
+  })
+
+  test("a write's SELECT does all of its work, however many rows are shown", async () => {
+    await output('raw', { query: 'SELECT mark() FROM generate_series(1, 1500)' })
+    expect((await output('raw', { query: 'SELECT count(*) FROM marks WHERE tags IS NULL' })).rows).toEqual([
+      { count: 1500 },
+    ])
   })
 
   test('concurrent calls each get their own answer', async () => {

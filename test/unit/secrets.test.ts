@@ -1,3 +1,4 @@
+import { inspect } from 'node:util'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { Redactor } from '../../shared/secrets/redactor.ts'
@@ -37,4 +38,19 @@ test('a secret is fetched again after five minutes', async () => {
   const values = []
   for (now of [0, 299_000, 301_000]) values.push(await secrets.get('KEY'))
   expect(values).toEqual(['value 1', 'value 1', 'value 2'])
+})
+
+test('a secret is known however its characters are escaped, each by itself', () => {
+  const secret = 's3cr&t<va\'l"ue>\\x`1 é\n23'
+  const redactor = new Redactor()
+  redactor.learn(secret)
+  const forms = [
+    new URL(`http://x/?${secret.replace('\n', '%0a')}`).search.slice(1),
+    encodeURIComponent(encodeURIComponent(secret)),
+    new URLSearchParams({ k: secret }).toString().slice(2),
+    secret.replace(/[<>&"']/g, (character) => `&#${character.charCodeAt(0)};`),
+    inspect(secret).slice(1, -1),
+    JSON.stringify(secret).slice(1, -1).replace('é', '\\u00e9'),
+  ]
+  expect(forms.map((form) => redactor.text(form))).toEqual(forms.map(() => '[REDACTED]'))
 })

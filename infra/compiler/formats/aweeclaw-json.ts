@@ -1,8 +1,8 @@
 import * as z from 'zod'
 import { type Executor, TemplateError } from '../../../shared/executors/executor.ts'
 import { isObject, mapValues } from '../../../shared/json/json.ts'
-import type { JsonSchema } from '../../../shared/schema/position.ts'
-import { didYouMean } from '../../../shared/schema/suggest.ts'
+import { type JsonSchema, Position, typeOf } from '../../../shared/schema/position.ts'
+import { didYouMean, nearest } from '../../../shared/schema/suggest.ts'
 import { argumentAt } from '../../../shared/tool/template.ts'
 import { call, type Found, sharedCode, valueCode } from '../found.ts'
 import { collectAsync, type Origin, parseOrThrow, problem } from '../problems.ts'
@@ -42,7 +42,14 @@ export async function aweeclawJson(document: unknown, file: string): Promise<Fou
       ? tools !== undefined
       : [tools].flat().some((tool) => isObject(tool) && 'executor' in tool && 'name' in tool)
   })
-  if (!place) return isObject(argumentAt(document, 'capabilities')) && !argumentAt(document, 'tools') ? [] : undefined
+  if (!place) {
+    const capabilities = argumentAt(document, 'capabilities')
+    if (!isObject(capabilities) || argumentAt(document, 'tools')) return undefined
+    const misspelt = Object.keys(capabilities).find((key) => nearest(key, ['customTools']) && key !== 'customTools')
+    if (misspelt)
+      throw problem({ file, place: ['capabilities', misspelt] }, [], 'is not a known field. Did you mean customTools?')
+    return []
+  }
 
   const tools = place.length > 0 ? argumentAt(document, place.join('.')) : [document].flat()
   if (!Array.isArray(tools)) throw problem({ file, place }, [], 'must be an array')
@@ -90,6 +97,17 @@ function schemaOf(declared: Record<string, Record<string, unknown>>, origin: Ori
     const stranger = Object.keys(parameter).find((key) => !KNOWN.includes(key) && didYouMean(key, KNOWN))
     if (stranger)
       throw problem(origin, ['parameters', name, stranger], `is not a known field.${didYouMean(stranger, KNOWN)}`)
+    const { default: fallback, enum: allowed } = parameter
+    const fits =
+      new Position(parameter).types.includes(typeOf(fallback)) &&
+      (!Array.isArray(allowed) || allowed.includes(fallback))
+    if (fallback != null && !fits) {
+      throw problem(
+        origin,
+        ['parameters', name, 'default'],
+        `is ${JSON.stringify(fallback)}, which its type or enum does not allow`,
+      )
+    }
     // A parameter that has a default need not be sent.
     return parameter.required === true && parameter.default != null ? { ...parameter, required: false } : parameter
   })

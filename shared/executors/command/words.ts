@@ -87,10 +87,18 @@ function checkWords(words: readonly Word[]): void {
     if (name && (runner || isCodeFor(words, index))) {
       throw fault(`would run {${name}} as code. Name a script, and give it {${name}} as an argument.`)
     }
-    if (index > 0 && (!runner || text === undefined || /^(-|\d|\w+=)/.test(text))) continue
+    if (index > 0 && (!runner || text === undefined || /^(-|\d|\w+=)/.test(text) || isOptionValue(words, index)))
+      continue
     const base = text?.split('/').at(-1) ?? ''
     runner = RUNNERS.test(base) || WRAPPERS.test(base) ? base : ''
   }
+}
+
+/** As in `timeout -s KILL` or `node -r setup.js`. A word after any other option may be one too, unless it looks like a file. */
+function isOptionValue(words: readonly Word[], index: number): boolean {
+  const option = literalOf(words[index - 1]) ?? ''
+  if (/^(-r|--require|--import)$/.test(option)) return true
+  return /^--?\w[\w-]*$/.test(option) && !CODE_OPTION.test(option) && !/[./]/.test(literalOf(words[index]) ?? '')
 }
 
 /** Whether this word follows a runner's `-c` or the like, with only options and their values in between. */
@@ -122,7 +130,7 @@ export function fillCommand(words: readonly Word[], values: Values): string[] {
       const given = word.find((part) => part.kind === 'argument' && argumentAt(values.input, part.name) !== undefined)
       throw new ArgumentError(
         firstArgument(given ? [given] : word) ?? name,
-        'Cannot start with "-", which would make it an option',
+        'Cannot start with "-", which would make it an option (unless the template has it after -- or as --name={x})',
       )
     }
     return texts

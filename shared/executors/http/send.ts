@@ -67,7 +67,8 @@ export async function sendSafe(http: HttpRequest, signal: AbortSignal, redirects
   }
 
   const { location } = reply.headers
-  const isRedirect = reply.status >= 300 && reply.status < 400 && typeof location === 'string'
+  const isRedirect =
+    http.body === undefined && reply.status >= 300 && reply.status < 400 && typeof location === 'string'
   if (!isRedirect || redirects === MAX_REDIRECTS || !URL.canParse(location, http.url)) return reply
   const target = new URL(location, http.url)
   return target.origin === new URL(http.url).origin

@@ -68,14 +68,13 @@ export const fillPairs = (pairs: Pairs, values: Values): string =>
 
 export function fillUrl({ base, segments, query }: UrlTemplate, values: Values): string {
   const path = segments.map((parts) => {
-    const segment = fill(parts, values, (text, { kind }) =>
-      kind === 'secret' ? encodeURI(text) : encodeURIComponent(text),
-    )
+    const segment = fill(parts, values, (text, { kind, name }) => {
+      if (kind === 'secret') return encodeURI(text)
+      if (text === '') throw notAnAddress(name)
+      return encodeURIComponent(text)
+    })
     const argument = firstArgument(parts)
-    // Any of these would make it another resource: the collection, or its parent.
-    if (argument && /^(\.|%2e){0,2}$/i.test(segment)) {
-      throw new ArgumentError(argument, 'Is part of an address, so it cannot be missing, empty, "." or ".."')
-    }
+    if (argument && /^(\.|%2e){1,2}$/i.test(segment)) throw notAnAddress(argument)
     return `/${segment}`
   })
   const start = fill(base, values).trim()
@@ -83,3 +82,7 @@ export function fillUrl({ base, segments, query }: UrlTemplate, values: Values):
   const search = fillPairs(query, values)
   return search ? `${url}${url.includes('?') ? '&' : '?'}${search}` : url
 }
+
+/** Any of these would make it another resource: the collection, or its parent. */
+const notAnAddress = (name: string): ArgumentError =>
+  new ArgumentError(name, 'Is part of an address, so it cannot be missing, empty, "." or ".."')

@@ -1,9 +1,11 @@
+import { randomUUID } from 'node:crypto'
 import pg, { type Client, type QueryResult } from 'pg'
 import { parseUnrounded } from '../../json/exact.ts'
 import type { JsonObject } from '../../json/json.ts'
 import { toPlain } from '../../json/plain.ts'
 import { DATABASE_SECRET } from '../../manifest.ts'
 import { toolOf } from '../../tool/context.ts'
+import type { Effect } from '../../tool/definition.ts'
 import { ToolError, UnknownOutcomeError } from '../../tool/tool-error.ts'
 import { type ExecutorContext, secretOf } from '../executor.ts'
 
@@ -87,17 +89,35 @@ function explain(cause: unknown, isCommitting: boolean): Error {
   return new ToolError('The database could not be reached, so nothing was changed', { retryable: true, cause })
 }
 
+/** An array goes as JSON to a JSON column, and as an array to any other. Only the database knows which it is. */
+async function encodeArrays(client: Client, text: string, values: readonly unknown[]): Promise<unknown[]> {
+  if (!values.some(Array.isArray)) return [...values]
+  const name = `pertool_${randomUUID().replaceAll('-', '')}`
+  await client.query(`PREPARE ${name} AS ${text}`)
+  const { rows } = await client.query(
+    'SELECT parameter_types::text[] AS types FROM pg_prepared_statements WHERE name = $1',
+    [name],
+  )
+  await client.query(`DEALLOCATE ${name}`)
+  return values.map((value, index) =>
+    Array.isArray(value) && /^jsonb?$/.test(rows[0].types[index]) ? JSON.stringify(value) : value,
+  )
+}
+
 /** A query goes through a cursor, so that the database never sends more rows than will be shown. */
 export async function runSql(
   client: Client,
   text: string,
-  values: readonly unknown[],
-  isQuery: boolean,
+  given: readonly unknown[],
+  { isQuery, effect }: { isQuery: boolean; effect: Effect },
 ): Promise<SqlResult> {
+  const values = await encodeArrays(client, text, given)
   const send = (sql: string, bound: readonly unknown[] = []): Promise<QueryResult | QueryResult[]> =>
     client.query({ text: sql, values: [...bound], rowMode: 'array' })
   if (isQuery) await send(`DECLARE pertool_rows NO SCROLL CURSOR FOR ${text}`, values)
   const results = await (isQuery ? send(`FETCH ${MAX_ROWS + 1} FROM pertool_rows`) : send(text, values))
+  // A SELECT may do its work in the functions that it calls, which run only for the rows that are passed.
+  if (isQuery && effect !== 'read') await send('MOVE FORWARD ALL FROM pertool_rows')
   const { fields, rows: all, rowCount, command } = [results].flat().at(-1) as QueryResult
 
   const columns: string[] = []

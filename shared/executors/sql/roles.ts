@@ -3,9 +3,9 @@ import { sqlFault, type Token } from './tokens.ts'
 
 /**
  * What a placeholder stands for. `column if text` is left of a comparison, as in `WHERE {field} = {value}`, where a
- * number or a boolean can only be a value.
+ * number or a boolean can only be a value. An `untyped value` stands where PostgreSQL can't tell its type.
  */
-export type Role = 'value' | 'table' | 'column' | 'column if text' | 'direction'
+export type Role = 'value' | 'untyped value' | 'table' | 'column' | 'column if text' | 'direction'
 
 const CLAUSES = new Set(
   'SELECT FROM JOIN WHERE ON GROUP ORDER PARTITION HAVING SET VALUES RETURNING LIMIT OFFSET FETCH INTO UPDATE USING CONFLICT'.split(
@@ -19,6 +19,8 @@ const AFTER_ITEM = new Set(', ) FROM AS ASC DESC NULLS LIMIT OFFSET FETCH HAVING
 const AGGREGATES = new Set('COUNT SUM AVG MIN MAX'.split(' '))
 /** Functions in whose brackets FROM is not followed by a table. */
 const OWN_FROM = new Set('EXTRACT SUBSTRING TRIM OVERLAY'.split(' '))
+
+const TAKES_ANY_TYPE = /^(CONCAT(_WS)?|FORMAT|TO_JSONB?|JSONB?_BUILD_(OBJECT|ARRAY))$/
 
 /** A token in upper case, for comparing with keywords and symbols. Anything quoted or filled in matches none. */
 export const keywordOf = (token: Token | undefined): string =>
@@ -47,15 +49,17 @@ export function rolesOf(tokens: readonly Token[]): Map<Token, Role> {
     } else if (token.parts) roles.set(token, roleAt(tokens, index, clause))
   }
 
-  // In `{kind} = 'all' OR kind = {kind}` the second use shows what the first is.
+  // In `{kind} IS NULL OR kind = {kind}` the second use shows what the first is.
   const nameOf = (token: Token): string | undefined => firstArgument(token.parts ?? [])
-  const values = new Set([...roles].filter(([, role]) => role === 'value').map(([token]) => nameOf(token)))
-  for (const [token, role] of roles)
+  const values = new Set([...roles].filter(([, role]) => role.endsWith('value')).map(([token]) => nameOf(token)))
+  for (const [token, role] of roles) {
     if (role === 'column if text' && values.has(nameOf(token))) roles.set(token, 'value')
+  }
   return roles
 }
 
 function clauseWithin(clause: string, previous: string): string {
+  if (TAKES_ANY_TYPE.test(previous)) return 'any type'
   if (OWN_FROM.has(previous)) return 'function'
   if (AGGREGATES.has(previous) || clause === 'INTO' || clause === 'CONFLICT' || previous === 'USING') return 'columns'
   return ''
@@ -68,6 +72,8 @@ function roleAt(tokens: readonly Token[], index: number, clause: string): Role {
     string,
     string,
   ]
+  const isPassed = clause === 'any type' && '(,'.includes(previous) && ',)'.includes(next)
+  if (isPassed && (token.kind === 'string' || token.kind === 'placeholder')) return 'untyped value'
   if (token.kind === 'string' || (next === '::' && token.kind === 'placeholder')) return 'value'
 
   const refuse = (what: string): never => {

@@ -67,7 +67,8 @@ class Filler {
   #piece(index: number, parts: readonly Part[], role: Role): string | Name {
     const argument = firstArgument(parts) ?? ''
     const value = argumentAt(this.#values.input, argument)
-    if (role === 'value' || (role === 'column if text' && typeof value !== 'string')) return this.#value(index, parts)
+    const isValue = role.endsWith('value') || (role === 'column if text' && typeof value !== 'string')
+    if (isValue) return this.#value(index, parts, role)
 
     const name = fill(parts, this.#values)
     if (role === 'direction') {
@@ -84,11 +85,11 @@ class Filler {
     return { role, argument, name, schema }
   }
 
-  #value(index: number, parts: readonly Part[]): string {
+  #value(index: number, parts: readonly Part[], role: Role): string {
     const name = soleArgument(parts)
     const value = name === undefined ? undefined : argumentAt(this.#values.input, name)
     // `'%{q}%'` is bound as a whole, so its quotes are never in play.
-    let bound = name === undefined ? fill(parts, this.#values) : value
+    const bound = name === undefined ? fill(parts, this.#values) : value
 
     if (this.#tokens[index]?.kind === 'string' && TYPED_LITERALS.includes(this.#keyword(index - 1))) {
       this.#pieces[index - 1] = ''
@@ -99,16 +100,9 @@ class Filler {
       if (isNegated) this.#pieces[index - 3] = ''
       this.#pieces[index - 2] = isNegated ? '<> ALL' : '= ANY'
     }
-    if (Array.isArray(value) && this.#keyword(index + 1) === '::' && /^JSONB?$/.test(this.#keyword(index + 2))) {
-      bound = JSON.stringify(toPlain(value))
-    }
-    // Beside IS NULL there is nothing from which PostgreSQL could tell a type.
-    return (
-      this.#bind(bound, parts) +
-      (this.#keyword(index + 1) === 'IS' && !/TRUE|FALSE/.test(this.#keyword(index + 2) + this.#keyword(index + 3))
-        ? '::text'
-        : '')
-    )
+    const isTestedForNull =
+      this.#keyword(index + 1) === 'IS' && [2, 3].some((offset) => this.#keyword(index + offset) === 'NULL')
+    return this.#bind(bound, parts) + (role === 'untyped value' || isTestedForNull ? `::${sqlTypeOf(bound)}` : '')
   }
 
   #bind(value: unknown, parts: readonly Part[]): string {
@@ -123,4 +117,10 @@ class Filler {
   #keyword(index: number): string {
     return keywordOf(this.#tokens[index])
   }
+}
+
+function sqlTypeOf(value: unknown): string {
+  const plain = toPlain(value)
+  if (plain === null || typeof plain === 'string') return 'text'
+  return typeof plain === 'object' ? 'jsonb' : typeof plain === 'number' ? 'numeric' : 'boolean'
 }

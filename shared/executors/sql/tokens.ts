@@ -42,7 +42,8 @@ function classify(text: string, groups: Record<string, string | undefined>): Pic
   const quote = groups.string ? "'" : groups.quoted ? '"' : ''
   const all = parseTemplate(quote ? text.slice(1, -1).replaceAll(quote + quote, quote) : text)
   if (all.some(({ kind }) => kind === 'secret')) throw sqlFault('has a secret. The database is named by DATABASE_URL.')
-  const parts = firstArgument(all) ? all : undefined
+  // A string with an escaped brace is bound too, which is how it loses its backslash.
+  const parts = firstArgument(all) || (groups.string && text.includes('\\{')) ? all : undefined
 
   if (groups.escaped || groups.dollar) {
     if (parts) throw sqlFault(`has {${firstArgument(parts)}} inside E'…' or $$…$$. Use plain single quotes.`)

@@ -38,6 +38,7 @@ export function fromAime(exported: unknown, site: AimeSite): ToolDefinition {
     if (!site.inToolkit) return { tool: construct(exported as AimeExport<AimeTool>, config) }
     const toolkit = construct(exported as AimeExport<BaseToolkit>, site.hasOwnConfig ? undefined : config)
     const child = toolkit.getTools().find(({ id }) => id === site.id) as AimeTool
+    child.config ??= toolkit.config
     return { tool: site.hasOwnConfig ? construct(child, config) : child, toolkit }
   }
 
@@ -66,7 +67,9 @@ export function fromAime(exported: unknown, site: AimeSite): ToolDefinition {
       ((input, ctx) => toolFor(ctx).execute?.(input, contextOf(ctx)))) as ToolDefinition['execute'],
     toModelOutput: tool.toModelOutput && (async (output) => unwrap(await configured.tool.toModelOutput?.(output))),
     requireApproval:
-      typeof tool.requireApproval === 'function' ? tool.requireApproval.bind(tool) : tool.requireApproval,
+      typeof tool.requireApproval === 'function'
+        ? tool.requireApproval.bind(tool)
+        : tool.requireApproval || toolkit?.requireApproval,
     suspendSchema: tool.suspendSchema,
     resumeSchema: tool.resumeSchema,
   }

@@ -11,6 +11,7 @@ export abstract class BaseToolkit<Config extends BaseToolkitParams = BaseToolkit
   abstract id: string
   declare description?: string
   declare configSchema?: Schema
+  declare requireApproval?: boolean
   declare tags?: string[]
   declare isHidden?: boolean
   tools: BaseTool[]

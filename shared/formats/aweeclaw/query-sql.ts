@@ -1,12 +1,18 @@
 import { runSql, transact } from '../../executors/sql/database.ts'
 import { isQuery, keywordOf } from '../../executors/sql/roles.ts'
 import { tokenize } from '../../executors/sql/tokens.ts'
+import { toolOf } from '../../tool/context.ts'
 import { type QuerySql, sqlFailure } from './adapter.ts'
 
 /** The tool's own SQL, as it is written. Like AweeClaw's, it reports a failure rather than throwing it. */
 export const querySql: QuerySql = async (ctx, query, parameters) => {
   try {
-    return { success: true, ...(await transact(ctx, (client) => runSql(client, query, parameters, isOneQuery(query)))) }
+    return {
+      success: true,
+      ...(await transact(ctx, (client) =>
+        runSql(client, query, parameters, { isQuery: isOneQuery(query), effect: toolOf(ctx).effect }),
+      )),
+    }
   } catch (error) {
     const { message, cause } = error as Error
     if (cause) ctx.logger.warn(message, cause)
