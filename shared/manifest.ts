@@ -24,6 +24,7 @@ export interface ToolSpec extends Omit<ToolSettings, Defaulted>, Required<Pick<T
   suspends?: true
   resumeSchema?: JsonSchema
   reconciles?: true
+  hasModelOutput?: true
   /** The name of its Lambda, after the stack's prefix. */
   functionName: string
 }

@@ -1,6 +1,10 @@
 import * as z from 'zod'
+import { READ_RESULT } from '../../shared/model/contract.ts'
 
-export const toolName = z.string().regex(/^[\w.-]{1,128}$/, 'use 1 to 128 letters, digits, and _ . -')
+export const toolName = z
+  .string()
+  .regex(/^[\w.-]{1,128}$/, 'use 1 to 128 letters, digits, and _ . -')
+  .refine((name) => name !== READ_RESULT.name, "that is the name of pertool's own tool")
 
 export const SECRET_NAME = /^[A-Za-z_]\w{0,127}$/
 
@@ -34,6 +38,7 @@ export const settings = z
     concurrency: z.int().min(0),
     provisioned: z.int().min(0),
     retentionDays: z.number().positive().max(36_500),
+    maxModelCharacters: z.int().min(1000).max(1_000_000),
     approvalSeconds: z
       .int()
       .min(1)

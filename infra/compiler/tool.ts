@@ -84,6 +84,7 @@ export function checkTool(root: string, found: Found, config?: ProjectConfig): C
     requireApproval: (requireApproval ?? (found.functions.includes('requireApproval') && 'sometimes')) || undefined,
     suspends: Boolean(schemas.suspendSchema ?? schemas.resumeSchema) || undefined,
     resumeSchema: schemas.resumeSchema?.json,
+    hasModelOutput: found.functions.includes('toModelOutput') || undefined,
     reconciles: found.functions.includes('reconcile') || undefined,
     secrets: [...new Set(secrets.flat())].sort(),
     files: files.length > 0 ? files : undefined,

@@ -17,7 +17,7 @@ interface Platform {
 
 /** The doors under `/interrupts/`. Each is loaded when it is first used. */
 export const PLATFORMS = {
-  agentworks: (): Promise<Platform> => import('./agentworks.ts'),
+  agentworks: (): Promise<Platform> => import('./agentworks/door.ts'),
 }
 
 export const PLATFORM_NAMES = Object.keys(PLATFORMS) as (keyof typeof PLATFORMS)[]

@@ -11,7 +11,7 @@ import { Authenticator } from './authenticate.ts'
 import type { Backend } from './backend.ts'
 import { decodeText, parseMessage, readBytes } from './body.ts'
 import { findCall, listCalls, requireOperator, visibleCall } from './calls.ts'
-import { Catalogue, contractOf } from './catalogue.ts'
+import { Catalogue } from './catalogue.ts'
 import { decideCall } from './decide.ts'
 import { dispatch } from './dispatch.ts'
 import { detailsOf, Refusal, respond } from './envelope.ts'
@@ -37,7 +37,7 @@ export function createApp(manifest: Manifest, secrets: Secrets): Hono<Env> {
 
   app.get('/tools', async (c) => {
     const { caller } = await authenticator.byKey(c.req.raw.headers)
-    return c.json({ tools: catalogue.listFor(caller).map(contractOf) })
+    return c.json({ tools: catalogue.contractsFor(caller) })
   })
 
   app.post('/tools/:name', async (c) => {

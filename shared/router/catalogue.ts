@@ -1,6 +1,7 @@
 import type { Caller } from '../call/call.ts'
 import { type Failure, rejected } from '../call/outcome.ts'
 import type { Manifest, ToolSpec } from '../manifest.ts'
+import { type Contract, READ_RESULT } from '../model/contract.ts'
 import { didYouMean } from '../schema/suggest.ts'
 
 /** A pattern of an allowlist, in which `*` stands for any text. */
@@ -23,6 +24,12 @@ export class Catalogue {
     return [...this.#tools.values()].filter((tool) => !tool.hidden && this.#allows(caller, tool) && hasScopes(tool))
   }
 
+  /** What a model is offered through this caller, or without one through any. */
+  contractsFor(caller?: Caller): Contract[] {
+    const tools = caller ? this.listFor(caller) : [...this.#tools.values()].filter(({ hidden }) => !hidden)
+    return [...tools.map(contractOf), READ_RESULT]
+  }
+
   named(name: string): ToolSpec | undefined {
     return this.#tools.get(name)
   }
@@ -42,8 +49,9 @@ export class Catalogue {
   }
 }
 
-/** What `GET /tools` says of a tool: its contract, and nothing of how it is deployed. */
-export function contractOf(tool: ToolSpec): object {
-  const { name, description, descriptionZh, tags, doc, examples, effect, inputSchema, outputSchema } = tool
-  return { name, description, descriptionZh, tags, doc, examples, effect, inputSchema, outputSchema }
+/** A tool's contract, and nothing of how it is deployed. */
+function contractOf(tool: ToolSpec): Contract {
+  const { name, description, descriptionZh, tags, doc, examples, effect, inputSchema, outputSchema, hasModelOutput } =
+    tool
+  return { name, description, descriptionZh, tags, doc, examples, effect, inputSchema, outputSchema, hasModelOutput }
 }

@@ -51,6 +51,8 @@ export interface ToolSettings {
   provisioned?: number
   /** How long a settled call is remembered. Default: 30 days, and a succeeded business key for good. */
   retentionDays?: number
+  /** The most that a model sees of a result at once. Default: 50,000. */
+  maxModelCharacters?: number
   /** How long a call waits for approval before it expires. Default: a day. */
   approvalSeconds?: number
   /** How long after the lease the business system may still commit, and so `reconcile` can't be sure. Default: 300. */

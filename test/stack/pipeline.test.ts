@@ -28,7 +28,7 @@ describe('callers', () => {
 
   test('the list has only what the caller may call, and no hidden tool', async () => {
     const names = async (caller) => (await app.get('/tools', { caller })).tools.map(({ name }) => name)
-    expect(await names('narrow')).toEqual(['echo', 'echo_json', 'echo_transformed'])
+    expect(await names('narrow')).toEqual(['echo', 'echo_json', 'echo_transformed', 'read_result'])
     expect(await names('agent')).not.toContain('unlisted')
     expect((await app.call('unlisted', {})).status).toBe('succeeded')
   })

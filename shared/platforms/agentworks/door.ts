@@ -1,11 +1,11 @@
-import type { ToolCall } from '../call/call.ts'
-import { invalid, type Outcome } from '../call/outcome.ts'
-import type { AgentWorksConfig } from '../config.ts'
-import { Digits, type ExactJson, stringifyExact } from '../json/exact.ts'
-import { isObject } from '../json/json.ts'
-import { Refusal, respond } from '../router/envelope.ts'
-import { argumentAt } from '../tool/template.ts'
-import type { Visit } from './platforms.ts'
+import type { ToolCall } from '../../call/call.ts'
+import { invalid, type Outcome } from '../../call/outcome.ts'
+import type { AgentWorksConfig } from '../../config.ts'
+import { Digits, type ExactJson, stringifyExact } from '../../json/exact.ts'
+import { isObject } from '../../json/json.ts'
+import { Refusal, respond } from '../../router/envelope.ts'
+import { argumentAt } from '../../tool/template.ts'
+import type { Visit } from '../platforms.ts'
 
 /** AgentWorks documents the answer to an interrupt but not the interrupt's own fields, so the likely names all work. */
 const FIELD_NAMES = {
