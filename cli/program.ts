@@ -62,10 +62,16 @@ export function createProgram(): Command {
   program
     .command('export')
     .description("print the tools' contracts for a platform")
-    .addOption(new Option('--format <format>').choices(['agentworks']).makeOptionMandatory())
+    .argument('[file]', "export this file's tools, not the project's")
+    .addOption(
+      new Option('--format <format>')
+        .choices(['agentworks', 'mcp', 'openai', 'openai-responses', 'anthropic', 'gemini', 'openapi'])
+        .makeOptionMandatory(),
+    )
+    .addOption(new Option('--lang <lang>', 'the language of the descriptions').choices(['en', 'zh']).default('en'))
     .option('--caller <name>', 'only the tools that this caller may call')
     .option('--stage <name>', "apply this stage's overrides")
-    .action(async (options) => (await import('./commands/export.ts')).exportContracts(options))
+    .action(async (file, options) => (await import('./commands/export.ts')).exportContracts(file, options))
 
   program
     .command('db')

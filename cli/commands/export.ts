@@ -1,23 +1,37 @@
-import { loadProject } from '../../infra/compiler/project.ts'
+import { existsSync, statSync } from 'node:fs'
+import { parse, relative } from 'node:path'
+import { loadFile, loadProject } from '../../infra/compiler/project.ts'
+import { FORMATS } from '../../infra/exports/formats.ts'
+import { inLanguage, type Language } from '../../infra/exports/language.ts'
+import type { Manifest } from '../../shared/manifest.ts'
 import { Catalogue } from '../../shared/router/catalogue.ts'
-import { printJson } from '../print.ts'
+import { CommandError } from '../command-error.ts'
+import { printable, printJson } from '../print.ts'
 import { callerIn } from '../target.ts'
 
-export async function exportContracts(options: { caller?: string; stage?: string }): Promise<void> {
-  const { manifest } = await loadProject('.', options.stage)
-  const tools =
-    options.caller === undefined
-      ? manifest.tools.filter(({ hidden }) => !hidden)
-      : new Catalogue(manifest).listFor({
-          name: options.caller,
-          scopes: callerIn(manifest.callers, options.caller).scopes,
-        })
-  printJson(
-    tools.map(({ name, description, inputSchema, outputSchema = {} }) => ({
-      name,
-      description,
-      inputSchema,
-      outputSchema,
-    })),
-  )
+interface Options {
+  format: keyof typeof FORMATS
+  lang: Language
+  caller?: string
+  stage?: string
+}
+
+export async function exportContracts(file: string | undefined, options: Options): Promise<void> {
+  const { format, lang, caller: name, stage } = options
+  const manifest = file === undefined ? (await loadProject('.', stage)).manifest : await manifestOfFile(file, options)
+  const caller = name === undefined ? undefined : { name, scopes: callerIn(manifest.callers, name).scopes }
+  const contracts = new Catalogue(manifest).contractsFor(caller).map((contract) => inLanguage(contract, lang))
+  const exporting = { title: manifest.name, note: (message: string): void => console.error(printable(message)) }
+  printJson(FORMATS[format](contracts, exporting))
+}
+
+async function manifestOfFile(file: string, { caller, stage }: Options): Promise<Manifest> {
+  if (!(existsSync(file) && statSync(file).isFile())) throw new CommandError(`There is no file ${file}`, 2)
+  if ((caller ?? stage) !== undefined) {
+    const flag = caller === undefined ? `--stage ${stage}` : `--caller ${caller}`
+    throw new CommandError(`${flag} needs the project's config, but ${file} is read by itself. Leave one out.`, 2)
+  }
+  const tools = (await loadFile('.', relative('.', file))).map(({ spec }) => spec)
+  // A catalogue reads only the tools and the callers.
+  return { name: parse(file).name, callers: {}, tools } as Manifest
 }

@@ -1,0 +1,11 @@
+import type { Contract } from '../../shared/model/contract.ts'
+
+export interface Exporting {
+  /** The name of the project, or of the file. */
+  readonly title: string
+  /** Tells the user of something that is no failure. */
+  note(message: string): void
+}
+
+/** Gives the JSON that one platform takes. Throws a BuildError for what that platform would refuse. */
+export type Format = (contracts: Contract[], exporting: Exporting) => unknown

@@ -1,0 +1,18 @@
+import { openApiOf } from '../../shared/router/openapi.ts'
+import { agentworks } from './agentworks.ts'
+import { anthropic } from './anthropic.ts'
+import type { Format } from './format.ts'
+import { gemini } from './gemini.ts'
+import { mcp } from './mcp.ts'
+import { openai } from './openai.ts'
+import { openaiResponses } from './openai-responses.ts'
+
+export const FORMATS = {
+  agentworks,
+  mcp,
+  openai,
+  'openai-responses': openaiResponses,
+  anthropic,
+  gemini,
+  openapi: openApiOf,
+} satisfies Record<string, Format>

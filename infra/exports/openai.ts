@@ -1,0 +1,37 @@
+import type { Contract } from '../../shared/model/contract.ts'
+import { portableSchema } from '../../shared/model/mcp-tool.ts'
+import type { JsonSchema } from '../../shared/schema/position.ts'
+import { mapSchema } from '../compiler/json-schema.ts'
+import type { Exporting, Format } from './format.ts'
+import { checkNames, plainNames } from './names.ts'
+import { objectRoot } from './schema/object-root.ts'
+import { NotStrict, strictSchema } from './schema/strict.ts'
+
+interface FunctionDefinition {
+  name: string
+  description: string
+  parameters: JsonSchema
+  strict: boolean
+}
+
+/** The `tools` of a Chat Completions request. */
+export const openai: Format = (contracts, exporting) =>
+  functionsOf(contracts, exporting).map((definition) => ({ type: 'function', function: definition }))
+
+export function functionsOf(contracts: Contract[], { note }: Exporting): FunctionDefinition[] {
+  checkNames(contracts, plainNames('OpenAI'))
+  return contracts.map(({ name, description, effect, inputSchema }) => {
+    const schema = objectRoot(portableSchema(inputSchema))
+    try {
+      return { name, description, parameters: strictSchema(schema, effect === 'read'), strict: true }
+    } catch (error) {
+      if (!(error instanceof NotStrict)) throw error
+      note(`${name} is not strict: ${error.message}`)
+      return { name, description, parameters: mapSchema(schema, withItems), strict: false }
+    }
+  })
+}
+
+/** OpenAI refuses an array without `items` even outside strict mode. */
+const withItems = (schema: JsonSchema): JsonSchema =>
+  [schema.type].flat().includes('array') ? { ...schema, items: schema.items ?? {} } : schema

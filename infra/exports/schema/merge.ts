@@ -1,0 +1,68 @@
+import { isDeepStrictEqual } from 'node:util'
+import { mapValues, own } from '../../../shared/json/json.ts'
+import type { JsonSchema } from '../../../shared/schema/position.ts'
+import { without } from '../../compiler/json-schema.ts'
+import { definitionOf, listOf, only, propertiesOf, requiredOf, typesOf } from './keywords.ts'
+
+const ANNOTATIONS = ['title', 'description', 'default', 'examples', '$comment', 'deprecated']
+
+/** Keywords whose meaning depends on their neighbours, and which so move only together. */
+const GROUPS = [
+  ['if', 'then', 'else'],
+  ['items', 'prefixItems'],
+  ['contains', 'minContains', 'maxContains'],
+]
+
+/** Folds a schema's own `$ref` and `allOf` into it. What cannot be said without `allOf` stays there. */
+export function flatten(schema: JsonSchema, root: JsonSchema, within: readonly unknown[] = []): JsonSchema {
+  const { $ref, allOf, ...keywords } = schema
+  const referred = $ref && !within.includes($ref) ? [flatten(definitionOf($ref, root), root, [...within, $ref])] : []
+  return [...referred, ...listOf(allOf).map((part) => flatten(part, root, within))].reduce(merge, keywords)
+}
+
+/** A schema for what is valid under both. The first one's annotations win. */
+export function merge(first: JsonSchema, second: JsonSchema): JsonSchema {
+  const merged: Record<string, unknown> = { ...second, ...first }
+  const left = [...listOf(first.allOf), ...listOf(second.allOf)]
+  const moved = new Set([...ANNOTATIONS, 'allOf'])
+
+  for (const keyword of Object.keys(second)) {
+    const group = GROUPS.find((each) => each.includes(keyword)) ?? [keyword]
+    const [ours, theirs] = [only(first, group), only(second, group)]
+    if (moved.has(keyword) || Object.keys(ours).length === 0 || isDeepStrictEqual(ours, theirs)) continue
+    if (keyword === 'required') merged.required = [...new Set([...requiredOf(first), ...requiredOf(second)])]
+    else if (keyword === 'properties') merged.properties = mergeProperties(first, second)
+    else if (keyword === 'type' && commonTypes(first, second)) merged.type = commonTypes(first, second)
+    else {
+      left.push(theirs)
+      for (const each of group) {
+        moved.add(each)
+        if (!(each in first)) delete merged[each]
+      }
+    }
+  }
+
+  // A schema that limits its extras still does so to the properties that only the other declares.
+  const names = Object.keys(propertiesOf(merged))
+  for (const part of [first, second]) {
+    const isClosed = (part.additionalProperties ?? true) !== true
+    if (isClosed && names.some((name) => !Object.hasOwn(propertiesOf(part), name))) {
+      left.push(only(part, ['properties', 'patternProperties', 'additionalProperties']))
+    }
+  }
+  return left.length > 0 ? { ...merged, allOf: left } : without(merged, ['allOf'])
+}
+
+const mergeProperties = (first: JsonSchema, second: JsonSchema): JsonSchema =>
+  mapValues({ ...propertiesOf(first), ...propertiesOf(second) }, (property, name) => {
+    const ours = own(propertiesOf(first), name) ?? property
+    return isDeepStrictEqual(ours, property) ? property : { allOf: [ours, property] }
+  })
+
+function commonTypes(first: JsonSchema, second: JsonSchema): string | string[] | undefined {
+  const widened = (schema: JsonSchema): string[] =>
+    typesOf(schema).flatMap((type) => (type === 'number' ? [type, 'integer'] : type))
+  const common = [...new Set(widened(first))].filter((type) => widened(second).includes(type))
+  const types = common.filter((type) => type !== 'integer' || !common.includes('number'))
+  return types.length > 1 ? types : types[0]
+}
