@@ -123,7 +123,13 @@ function addCalls(program: Command): void {
 
   command('list', 'the calls that need a person')
     .addOption(
-      new Option('--status <status>').choices(['awaiting_approval', 'suspended', 'outcome_unknown', 'running']),
+      new Option('--status <status>').choices([
+        'awaiting_approval',
+        'suspended',
+        'outcome_unknown',
+        'running',
+        'undelivered',
+      ]),
     )
     .action(async (options) => (await load()).list(options))
   command('show', 'one call, with its arguments and its history')
@@ -133,6 +139,14 @@ function addCalls(program: Command): void {
     .argument('<tool>')
     .argument('<key>', 'the key, or for a key with a template the arguments as JSON')
     .action(async (tool, key, options) => (await load()).find(tool, key, options))
+  for (const [name, action, description] of [
+    ['redeliver', 'retry', 'try again to post an answer that was given up on'],
+    ['dismiss', 'dismiss', 'take such an answer off the list'],
+  ] as const) {
+    command(name, description)
+      .argument('<delivery>')
+      .action(async (id, options) => (await load()).decideDelivery(action, id, options))
+  }
   decision('approve', 'let a waiting call run').option(...REASON)
   decision('reject', 'refuse a waiting call').option(...REASON)
   decision('cancel', 'end a waiting call, or signal a long one that runs').option(...REASON)

@@ -1,5 +1,6 @@
+import { toPlain } from '../shared/json/plain.ts'
 import { APPROVAL_SECRET, callerKeySecret, type Manifest, webhookSecret } from '../shared/manifest.ts'
-import { namesIn } from '../shared/tool/template.ts'
+import { secretsIn } from '../shared/tool/template.ts'
 
 /** The secrets that the router reads: what it takes to authenticate, and nothing of any tool's. */
 export const routerSecrets = ({ callers, platforms }: Manifest): string[] => [
@@ -8,8 +9,10 @@ export const routerSecrets = ({ callers, platforms }: Manifest): string[] => [
 ]
 
 /** The secrets that the sweeper reads: what it takes to post to the URLs in the config. */
-export const sweeperSecrets = ({ approvals: { webhookUrl } }: Manifest): string[] =>
-  webhookUrl ? [APPROVAL_SECRET, ...namesIn(webhookUrl, 'secret')] : []
+export function sweeperSecrets({ approvals, platforms }: Manifest): string[] {
+  const named = secretsIn(toPlain({ approvals, platforms })).map(({ name }) => name)
+  return [...new Set([...(approvals.webhookUrl ? [APPROVAL_SECRET] : []), ...named])]
+}
 
 /** The secrets that a person has to set, which is all but the generated keys. */
 export function settableSecrets(manifest: Manifest): string[] {

@@ -11,9 +11,38 @@ export interface CallerConfig {
   operator?: boolean
 }
 
-export interface AgentWorksConfig {
-  /** Whom a request acts as when it is signed with `AGENTWORKS_WEBHOOK_SECRET`. */
+export interface PlatformConfig {
+  /** Whom a request acts as when it is signed with the platform's secret, such as `AGENTWORKS_WEBHOOK_SECRET`. */
   caller: string
+}
+
+export interface HostedConfig extends PlatformConfig {
+  /** Without `/v1`. Default: the platform's own. */
+  apiUrl?: string
+  /** A secret, written `{{env:NAME}}`. Default: `OPENAI_API_KEY` or `ANTHROPIC_API_KEY`. */
+  apiKey?: string
+}
+
+export interface PlatformsConfig {
+  agentworks?: AgentWorksConfig
+  openai?: PlatformConfig
+  anthropic?: PlatformConfig
+  'openai-agents'?: HostedConfig
+  'anthropic-agents'?: HostedConfig
+}
+
+export interface McpConfig {
+  /** For how long after a write without any key has settled the same arguments are still the same call. Default: 300. */
+  duplicateWindowSeconds?: number
+  /** The host names of web pages that may call `/mcp`, beside localhost. Default: none. */
+  origins?: string[]
+}
+
+export interface AgentWorksConfig extends PlatformConfig {
+  /** Where pertool itself posts the answer of a call that finishes late. Default: the sender comes again for it. */
+  invokeUrl?: string
+  /** The headers for that, with secrets written `{{env:NAME}}`. */
+  invokeHeaders?: Record<string, string>
   /** Where an interrupt keeps these, if not under one of the usual names. Dots reach into objects. */
   fields?: { id?: string; name?: string; arguments?: string }
 }
@@ -46,7 +75,8 @@ export interface StageConfig {
   name?: string
   /** Each gets a generated key. Default: `agent` and `operator`. */
   callers?: Record<string, CallerConfig>
-  platforms?: { agentworks?: AgentWorksConfig }
+  platforms?: PlatformsConfig
+  mcp?: McpConfig
   tools?: Record<string, ToolOverrides>
   /** `webhookUrl` is told of each call that waits for a person, signed with `APPROVAL_WEBHOOK_SECRET`. */
   approvals?: { webhookUrl?: string }

@@ -20,4 +20,4 @@ export const lambdaTimeoutSeconds = (timeoutSeconds: number): number => Math.min
 export const leaseMs = (timeoutSeconds: number): number => (timeoutSeconds + 5) * 1000
 
 /** One round may run into the next, which is harmless: every change that it makes is conditional. */
-export const SWEEPER_TIMEOUT_SECONDS = 120
+export const SWEEPER_TIMEOUT_SECONDS = 300

@@ -1,4 +1,4 @@
-import type { AgentWorksConfig, CallerConfig } from './config.ts'
+import type { CallerConfig, McpConfig, PlatformsConfig } from './config.ts'
 import type { JsonObject } from './json/json.ts'
 import { MAX_SYNCHRONOUS_SECONDS } from './limits.ts'
 import type { JsonSchema } from './schema/position.ts'
@@ -33,7 +33,8 @@ export interface ToolSpec extends Omit<ToolSettings, Defaulted>, Required<Pick<T
 export interface Manifest {
   name: string
   callers: Record<string, Required<CallerConfig>>
-  platforms: { agentworks?: AgentWorksConfig }
+  platforms: PlatformsConfig
+  mcp: Required<McpConfig>
   approvals: { webhookUrl?: string }
   throttle: { requestsPerSecond: number; burst: number }
   tools: ToolSpec[]

@@ -42,10 +42,13 @@ export async function list(options: Options): Promise<void> {
   })
   if (options.json) return printJson(calls)
   const rows = calls.map((call) => [
-    call.call_id ?? '',
+    call.delivery?.id ?? call.call_id ?? '',
     `v${call.version}`,
-    call.status,
-    JSON.stringify(call.input).replace(/(?<=^.{80}).+/, '…'),
+    call.delivery ? 'undelivered' : call.status,
+    (call.delivery
+      ? `${call.tool} to ${call.delivery.platform}: ${call.delivery.error}`
+      : JSON.stringify(call.input)
+    ).replace(/(?<=^.{80}).+/, '…'),
   ])
   console.log(table(rows) || (options.status ? `No call is ${options.status}.` : 'No call needs a person.'))
 }
@@ -73,13 +76,29 @@ export async function decide(
   const body = action === 'resume' ? args[0] : bodyOf(options.reason, ...(action === 'resolve' ? args : []))
   await asOperator({ user: loginName(), ...options }, async (send) => {
     const path = `/calls/${encodeURIComponent(id)}`
-    const version = options.version ?? String((await get<CallDetails>(send, path)).version)
+    const version = options.version ?? presentVersion(await get<CallDetails>(send, path), action)
     const decided = await send('POST', `${path}/${action}?${new URLSearchParams({ version })}`, body)
     const envelope = action === 'cancel' ? decided : await untilEnded(send, decided)
     report(envelope, options, INTENDED[action === 'resolve' ? (args[0] ?? '') : action])
     if (!options.json && envelope.status === 'running')
       console.error('The tool has been told, and has not stopped yet.')
   })
+}
+
+export async function decideDelivery(action: 'retry' | 'dismiss', id: string, options: Options): Promise<void> {
+  const reply = await asOperator(options, (send) => send('POST', `/deliveries/${encodeURIComponent(id)}/${action}`))
+  if (reply.error) throw new CommandError(`${reply.error.code}: ${printable(reply.error.message)}`)
+  if (options.json) printJson(reply)
+  else console.log(action === 'retry' ? 'It will be posted again.' : 'It is off the list.')
+}
+
+/** If the call has had such a decision before, this may be that command again, and must not land on a later state. */
+function presentVersion({ version, decisions }: CallDetails, action: string): string {
+  if (action === 'cancel' || !decisions.some((decision) => decision.action === action)) return String(version)
+  throw new CommandError(
+    `This call has had a ${action} before. Look at it with calls show, and if you mean another, add --version ${version}.`,
+    2,
+  )
 }
 
 /** The output goes in as it was typed, so that no digit of it is lost. */

@@ -59,9 +59,24 @@ export async function bundleProject(project: Project): Promise<Build> {
 const forSweeper = (manifest: Manifest): Manifest => ({
   ...manifest,
   tools: manifest.tools.map(
-    ({ name, functionName, provisioned, reconciles }) => ({ name, functionName, provisioned, reconciles }) as ToolSpec,
+    (tool) => Object.fromEntries(ROUTING_SETTINGS.map((name) => [name, tool[name]])) as unknown as ToolSpec,
   ),
 })
+
+const ROUTING_SETTINGS = [
+  'name',
+  'functionName',
+  'provisioned',
+  'effect',
+  'businessKey',
+  'timeoutSeconds',
+  'requireApproval',
+  'suspends',
+  'reconciles',
+  'scopes',
+  'hidden',
+  'maxModelCharacters',
+] as const
 
 async function bundle(
   root: string,

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import * as z from 'zod'
+import type { HostedConfig } from '../../shared/config.ts'
 import { isObject, own } from '../../shared/json/json.ts'
 import { didYouMean } from '../../shared/schema/suggest.ts'
 import { evaluate } from './evaluate.ts'
@@ -17,6 +18,19 @@ const stageName = z.string().regex(/^[A-Za-z0-9]{1,10}$/, 'use up to 10 letters 
 
 /** It may be, or hold, a secret. */
 const url = z.string().regex(/^(https?:\/\/.|\{\{env:)/, 'expected a URL')
+
+/** Checked as a whole object, so that a key written out by mistake is not printed in the error. */
+const isSecret = ({ apiKey }: { apiKey?: string }): boolean => !apiKey || /^\{\{env:\w+\}\}$/.test(apiKey)
+const WRITE_AS_SECRET = 'write apiKey as {{env:NAME}}, never the key itself'
+
+const hosted = (apiUrl: string, secret: string): z.ZodType<Required<HostedConfig>> =>
+  z
+    .strictObject({
+      caller: z.string(),
+      apiUrl: url.transform((given) => given.replace(/(\/v1)?\/*$/, '')).default(apiUrl),
+      apiKey: z.string().default(`{{env:${secret}}}`),
+    })
+    .refine(isSecret, WRITE_AS_SECRET)
 
 const caller = z.strictObject({
   scopes: z.array(z.string().min(1)).default([]),
@@ -42,11 +56,23 @@ const stageConfig = z.strictObject({
       agentworks: z
         .strictObject({
           caller: z.string(),
+          invokeUrl: url.optional(),
+          invokeHeaders: z.record(z.string(), z.string()).optional(),
           fields: z.strictObject({ id: z.string(), name: z.string(), arguments: z.string() }).partial().optional(),
         })
         .optional(),
+      openai: z.strictObject({ caller: z.string() }).optional(),
+      anthropic: z.strictObject({ caller: z.string() }).optional(),
+      'openai-agents': hosted('https://api.openai.com', 'OPENAI_API_KEY').optional(),
+      'anthropic-agents': hosted('https://api.anthropic.com', 'ANTHROPIC_API_KEY').optional(),
     })
     .default({}),
+  mcp: z
+    .strictObject({
+      duplicateWindowSeconds: z.int().min(0).max(86_400).default(300),
+      origins: z.array(z.string()).default([]),
+    })
+    .prefault({}),
   tools: z.record(toolName, overrides).default({}),
   approvals: z.strictObject({ webhookUrl: url.optional() }).default({}),
   search: z
@@ -57,10 +83,7 @@ const stageConfig = z.strictObject({
       maxResults: z.int().min(1).max(20).default(10),
     })
     .refine(({ provider, url }) => provider !== 'searxng' || url, 'SearXNG needs the url of your instance')
-    .refine(
-      ({ apiKey }) => !apiKey || /^\{\{env:\w+\}\}$/.test(apiKey),
-      'write apiKey as {{env:NAME}}, never the key itself',
-    )
+    .refine(isSecret, WRITE_AS_SECRET)
     .optional(),
   database: z.strictObject({ migrations: z.string().min(1).optional() }).optional(),
   throttle: z

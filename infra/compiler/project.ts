@@ -26,8 +26,8 @@ export async function loadProject(folder: string, stage?: string): Promise<Proje
   const tools = checkAll(root, found, config)
   checkReferences(config, found)
 
-  const { name, callers, platforms, approvals, throttle } = config
-  const manifest = { name, callers, platforms, approvals, throttle, tools: tools.map(({ spec }) => spec) }
+  const { name, callers, platforms, mcp, approvals, throttle } = config
+  const manifest = { name, callers, platforms, mcp, approvals, throttle, tools: tools.map(({ spec }) => spec) }
   return { root, config, tools, manifest }
 }
 

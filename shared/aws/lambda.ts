@@ -1,8 +1,10 @@
 import { InvokeCommand, type InvokeCommandInput, LambdaClient } from '@aws-sdk/client-lambda'
 import { setting } from '../environment.ts'
-import { openLedger } from '../ledger/dynamodb.ts'
+import { openRows } from '../ledger/dynamodb.ts'
+import { Errands } from '../ledger/errands.ts'
+import { Ledger } from '../ledger/ledger.ts'
 import { createLogger } from '../log/logger.ts'
-import { LIVE_ALIAS, type ToolSpec } from '../manifest.ts'
+import { LIVE_ALIAS, type Manifest, type ToolSpec } from '../manifest.ts'
 import type { Backend, Invocation } from '../router/backend.ts'
 import { inTime, type TimeLeft } from './client.ts'
 
@@ -14,7 +16,12 @@ const functionOf = (tool: ToolSpec): InvokeCommandInput => ({
   Qualifier: tool.provisioned ? LIVE_ALIAS : undefined,
 })
 
-export function openBackend(timeLeft: TimeLeft): Backend {
+export function openBackend(timeLeft: TimeLeft, { approvals, platforms }: Manifest): Backend {
+  const rows = openRows(timeLeft)
+  // Unless someone is to be told of it, nothing about a call needs the sweeper before its next round.
+  const hasListeners =
+    approvals.webhookUrl || Object.values(platforms).some((each) => 'invokeUrl' in each || 'apiUrl' in each)
+
   async function send(input: InvokeCommandInput, event: object): Promise<Invocation> {
     const command = new InvokeCommand({ ...input, Payload: JSON.stringify(event) })
     try {
@@ -37,10 +44,11 @@ export function openBackend(timeLeft: TimeLeft): Backend {
 
   return {
     timeLeft,
-    ledger: openLedger(timeLeft),
+    ledger: new Ledger(rows, Date.now),
+    errands: new Errands(rows, Date.now),
     invoke: (tool, event) => send(functionOf(tool), event),
     enqueue: (tool, event) => sendEvent(functionOf(tool), event),
-    nudge: (callId) => sendEvent({ FunctionName: setting('PERTOOL_SWEEPER') }, { callId }),
+    nudge: async (about) => (hasListeners ? sendEvent({ FunctionName: setting('PERTOOL_SWEEPER') }, about) : undefined),
   }
 }
 

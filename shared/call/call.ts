@@ -17,6 +17,10 @@ export interface ToolCall {
   readonly sessionId?: string
   /** The `Idempotency-Key` header, or the platform's own id for the call. The same on every redelivery. */
   readonly requestKey?: string
+  /** For a door without such ids: with no other key, the same arguments are the same call until this long after it settles. */
+  readonly duplicateWindowSeconds?: number
+  /** Arguments that the client adds by itself. They are dropped unless the schema declares them. */
+  readonly clientKeys?: readonly string[]
 }
 
 /** One arrival of a call at the router. Should the router invoke the tool twice for it, the id stays the same. */

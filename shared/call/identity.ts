@@ -13,15 +13,18 @@ export interface Address {
   readonly request: string
 }
 
-export function addressOf(delivery: Delivery, businessKey?: string): Address {
+/** `by` is a business key, or the arguments of a call that has no key at all. */
+export function addressOf(delivery: Delivery, by?: string | { fingerprint: string }): Address {
   const { caller, user = null, sessionId = null, tool, requestKey, deliveryId } = delivery
   // Without a key, no other delivery is the same request.
   const request = digest(['request', caller.name, user, sessionId, tool, requestKey ?? { deliveryId }])
-  return {
-    tool,
-    key: businessKey === undefined ? request.slice(0, 32) : hashBusinessKey(businessKey),
-    request: request.slice(-16),
-  }
+  const key =
+    typeof by === 'string'
+      ? hashBusinessKey(by)
+      : by
+        ? digest(['arguments', caller.name, user, by.fingerprint])
+        : request
+  return { tool, key: key.slice(0, 32), request: request.slice(-16) }
 }
 
 export const hashBusinessKey = (businessKey: string): string => digest(['business', businessKey]).slice(0, 32)

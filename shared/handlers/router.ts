@@ -9,9 +9,7 @@ import type { LambdaHandler } from './lambda.ts'
 export function routerHandler(manifest: Manifest): LambdaHandler<GatewayEvent, GatewayResult> {
   const app = createApp(manifest, new Secrets(secretsManager()))
   return (event, context) => {
-    const backend = openBackend(() => context.getRemainingTimeInMillis())
-    // Without a webhook, the sweeper has nothing to do for a waiting call that can't wait for its round.
-    const bindings = manifest.approvals.webhookUrl ? backend : { ...backend, nudge: async () => {} }
-    return serveEvent(event, async (request) => app.fetch(request, bindings))
+    const backend = openBackend(() => context.getRemainingTimeInMillis(), manifest)
+    return serveEvent(event, async (request) => app.fetch(request, backend))
   }
 }

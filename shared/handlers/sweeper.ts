@@ -2,28 +2,47 @@ import { openBackend } from '../aws/lambda.ts'
 import { secretsManager } from '../aws/secrets-manager.ts'
 import { createLogger } from '../log/logger.ts'
 import type { Manifest } from '../manifest.ts'
+import type { Nudge } from '../router/backend.ts'
+import { Catalogue } from '../router/catalogue.ts'
 import { Secrets } from '../secrets/secrets.ts'
 import { announce } from '../sweeper/announce.ts'
+import { type Courier, runErrand, runErrands } from '../sweeper/errands.ts'
 import { attendOrLog, type Report, type Sweeper, sweep } from '../sweeper/sweep.ts'
+import { fillSecrets, namesIn } from '../tool/template.ts'
 import type { LambdaHandler } from './lambda.ts'
 
-/** The schedule's event has no `callId`, and means a whole round. */
-export type SweeperEvent = { readonly callId?: string }
-
-export function sweeperHandler(manifest: Manifest): LambdaHandler<SweeperEvent, Report | undefined> {
-  const tools = new Map(manifest.tools.map((tool) => [tool.name, tool]))
+/** The schedule's event names neither a call nor an errand, and means a whole round. */
+export function sweeperHandler(
+  manifest: Manifest,
+): LambdaHandler<Nudge, (Report & { undelivered: number }) | undefined> {
+  const catalogue = new Catalogue(manifest)
   const secrets = new Secrets(secretsManager())
   const { webhookUrl } = manifest.approvals
 
-  return async ({ callId }, context) => {
-    const sweeper: Sweeper = {
-      ...openBackend(() => context.getRemainingTimeInMillis()),
-      toolNamed: (name) => tools.get(name),
-      announce: async (record) => (webhookUrl ? announce(record, webhookUrl, secrets) : undefined),
-    }
-    if (callId) return void (await attendOrLog(sweeper, sweeper.ledger.read(callId)))
+  async function fill(template: string): Promise<string> {
+    const values = await secrets.getAll(namesIn(template, 'secret'))
+    if ('error' in values) throw new Error(values.error.message)
+    return fillSecrets(template, values.byName)
+  }
 
-    const report = await sweep(sweeper)
+  return async ({ callId, errandId }, context) => {
+    const sweeper: Sweeper & Courier = {
+      ...openBackend(() => context.getRemainingTimeInMillis(), manifest),
+      // It can't invoke itself, and has no need to: its next round comes within a minute.
+      nudge: async () => {},
+      manifest,
+      catalogue,
+      fill,
+      toolNamed: (name) => catalogue.named(name),
+      announce: async (record) => (webhookUrl ? announce(record, webhookUrl, fill) : undefined),
+    }
+    if (errandId) return void (await runErrand(sweeper, errandId))
+    if (callId)
+      return void (await Promise.all([attendOrLog(sweeper, sweeper.ledger.read(callId)), runErrands(sweeper, callId)]))
+
+    const [calls] = await Promise.all([sweep(sweeper), runErrands(sweeper)])
+    const report = { ...calls, undelivered: 0 }
+    for await (const _ of sweeper.errands.list('undelivered')) report.undelivered++
     createLogger({}).info('sweep', {
       ...report,
       needs_person: Object.values(report).reduce((sum, count) => sum + count),

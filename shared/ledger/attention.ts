@@ -10,6 +10,10 @@ export const STUCK_MS = 15 * 60_000
 const MIN_PAUSE_MS = 1000
 const MAX_PAUSE_MS = 60 * 60_000
 
+/** The pause before another try grows with the time spent trying: by a quarter at each, up to an hour. */
+export const pauseAfter = (elapsedMs: number): number =>
+  Math.round(Math.min(Math.max(elapsedMs / 4, MIN_PAUSE_MS), MAX_PAUSE_MS))
+
 const enteredAt = (record: CallRecord): number => record.history.at(-1)?.at ?? record.createdAt
 
 /** A call's entry in the sparse index, which only open calls have. */
@@ -25,8 +29,7 @@ export function listingOf(record: CallRecord): Listing | undefined {
 function dueAt(record: CallRecord): number {
   const { state, sweep, attempt } = record
   const since = enteredAt(record)
-  // The pause grows with the time in this state: by a quarter at each try, up to an hour.
-  const againAt = sweep ? sweep.at + Math.min(Math.max((sweep.at - since) / 4, MIN_PAUSE_MS), MAX_PAUSE_MS) : since
+  const againAt = sweep ? sweep.at + pauseAfter(sweep.at - since) : since
   const announceAt = sweep?.isAnnounced ? Infinity : againAt
   switch (state.name) {
     case 'running':

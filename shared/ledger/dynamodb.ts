@@ -10,8 +10,10 @@ import { Ledger } from './ledger.ts'
 import { FORMAT } from './record.ts'
 import type { Listed, Listing, Row, RowKey, Rows, Write, Written } from './rows.ts'
 
-export const openLedger = (timeLeft: TimeLeft): Ledger =>
-  new Ledger(new DynamoRows(setting('PERTOOL_LEDGER_TABLE'), dynamodbWithin(timeLeft)), Date.now)
+export const openRows = (timeLeft: TimeLeft): Rows =>
+  new DynamoRows(setting('PERTOOL_LEDGER_TABLE'), dynamodbWithin(timeLeft))
+
+export const openLedger = (timeLeft: TimeLeft): Ledger => new Ledger(openRows(timeLeft), Date.now)
 
 export class DynamoRows implements Rows {
   readonly #table: string

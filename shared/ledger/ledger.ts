@@ -1,7 +1,10 @@
+import { randomUUID } from 'node:crypto'
 import { ledgerPrefix } from '../aws/tables.ts'
-import { type Address, hashBusinessKey, parseCallId } from '../call/identity.ts'
+import type { ToolCall } from '../call/call.ts'
+import { type Address, addressOf, formatCallId, hashBusinessKey, parseCallId } from '../call/identity.ts'
+import type { Json } from '../json/json.ts'
 import { listingOf } from './attention.ts'
-import { asOf, expire, freesKey, isSettled, retentionMs, supersede } from './lifecycle.ts'
+import { asOf, expire, freesKey, isPastWindow, isSettled, kept, retentionMs, supersede } from './lifecycle.ts'
 import type { CallFacts, CallRecord, State } from './record.ts'
 import type { Listed, Row, RowKey, Rows, Written } from './rows.ts'
 
@@ -65,22 +68,26 @@ export class Ledger {
       let next: CallRecord
       if (!head) {
         next = fresh
-      } else if (!own && makesWayFor(head.record, facts)) {
+      } else if (!own && (makesWayFor(head.record, facts) || isPastWindow(head.record, this.now()))) {
         await this.#archive(head.record)
         next = { ...fresh, hasEarlier: true }
       } else {
         const entry = own ?? head
         const conflict = conflictBetween(entry.record, facts)
         if (conflict) return conflict
-        if (!own && claim.isRepeatable && !isSettled(entry.record)) await this.#join(address, entry.record)
+        const joins = !own && claim.isRepeatable && !isSettled(entry.record)
         // However often the router invokes the tool for one delivery, that delivery is one attempt.
         if (entry !== head || head.record.state.name !== 'released' || head.record.deliveryId === facts.deliveryId) {
+          if (joins) await this.#join(address, entry.record)
           return entry
         }
         next = again(head.record, !own)
       }
       ;({ written, row } = await this.#write(headKey(address), next, row))
     }
+    // Only now: joined any earlier, a request whose retake failed would come back as one that the approval was given to.
+    // The call is under way, so this must not fail the request.
+    if (row.value.id !== facts.id && claim.isRepeatable) await this.#join(address, row.value).catch(() => {})
     return { record: row.value, row }
   }
 
@@ -98,6 +105,18 @@ export class Ledger {
     const head = await this.readHead(headKey(address))
     if (head?.record.id === callId) return head
     return head?.record.hasEarlier ? this.#archived(address) : undefined
+  }
+
+  /** Keeps, for a day, a result that has no record and is too long to show at once. Gives the id to read it by. */
+  async keep({ tool, caller, user, sessionId }: ToolCall, output: Json): Promise<string> {
+    const deliveryId = randomUUID()
+    const address = addressOf({ tool, caller, user, sessionId, arguments: '', deliveryId })
+    const about = { id: formatCallId(address), tool, caller, user, sessionId, deliveryId, input: null, fingerprint: '' }
+    await this.#write(
+      headKey(address),
+      kept({ ...about, effect: 'read', hasBusinessKey: false, retentionDays: 1 }, output, this.now()),
+    )
+    return about.id
   }
 
   /** The call that has a business key now. */

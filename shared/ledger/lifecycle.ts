@@ -1,6 +1,7 @@
 // A call's whole life, as pure functions from one record to the next. Each gives back the record that it was given
 // when it does not apply. docs/guarantees.md draws the states.
 import { type Failure, failed, type Result, type Success, unknown } from '../call/outcome.ts'
+import { digest } from '../json/digest.ts'
 import type { Json } from '../json/json.ts'
 import type { Attempt, CallFacts, CallRecord, Decider, Decision, State, Step } from './record.ts'
 
@@ -16,6 +17,8 @@ export interface Admission {
   /** Set if it needs approval. */
   readonly approvalExpiresAt?: number
   readonly isLong: boolean
+  /** The digest of the input that this attempt would run with. */
+  readonly inputDigest: string
 }
 
 export function begin(facts: CallFacts, admission: Admission, now: number): CallRecord {
@@ -29,13 +32,19 @@ export function retake(record: CallRecord, admission: Admission, isNewRequest: b
   return admit({ ...record, isApproved, deliveryId: admission.attempt.deliveryId }, admission, now)
 }
 
-function admit(record: CallRecord, { attempt, approvalExpiresAt, isLong }: Admission, now: number): CallRecord {
+function admit(
+  record: CallRecord,
+  { attempt, approvalExpiresAt, isLong, inputDigest }: Admission,
+  now: number,
+): CallRecord {
   const unowned = { ...record, attempt: undefined }
   if (approvalExpiresAt !== undefined && !record.isApproved) {
     return enter(unowned, { name: 'awaiting_approval', expiresAt: approvalExpiresAt }, now)
   }
-  // What was approved or resumed runs from its record, never from a later request's arguments.
-  if (isLong || record.isApproved || record.resumeData !== undefined) return enter(unowned, { name: 'queued' }, now)
+  // A call runs with the input in its record, which is what an approver saw and what a reconciler will ask about.
+  const runsFromRecord =
+    isLong || record.isApproved || record.resumeData !== undefined || digest(record.input) !== inputDigest
+  if (runsFromRecord) return enter(unowned, { name: 'queued' }, now)
   return enter({ ...record, attempt }, { name: 'running' }, now)
 }
 
@@ -45,6 +54,14 @@ export function supersede(record: CallRecord, now: number): CallRecord {
   if (state.name !== 'released') return record
   return enter(record, { ...state, name: 'failed', error: { ...state.error, retryable: false } }, now)
 }
+
+/** The record of a call that ran without one, made afterwards to keep its result. */
+export const kept = (facts: CallFacts, output: Json, now: number): CallRecord =>
+  enter(
+    { ...facts, state: { name: 'running' }, version: 0, createdAt: now, history: [] },
+    { name: 'succeeded', output },
+    now,
+  )
 
 // ── What an attempt does ──
 
@@ -72,7 +89,9 @@ export function finish(record: CallRecord, owner: string, result: Result, now: n
 /** The attempt ended without a word: its process died, or its lease ran out. */
 export function abandon(record: CallRecord, now: number): CallRecord {
   if (record.state.name !== 'running') return record
-  return enter(record, stateAfter(record, failed('crashed', `${record.tool} stopped before it reported a result`)), now)
+  // Never straight to `cancelled`, which is settled: readers apply this without writing it.
+  const crashed = failed('crashed', `${record.tool} stopped before it reported a result`)
+  return enter(record, stateAfter({ ...record, isCancelled: false }, crashed), now)
 }
 
 /** The router saw this delivery's process die, so there is no need to wait for its lease to end. */
@@ -82,7 +101,7 @@ export const mourn = (record: CallRecord, deliveryId: string, now: number): Call
 function stateAfter(record: CallRecord, result: Result): State {
   if (result.status === 'succeeded')
     return { name: 'succeeded', output: result.output, modelOutput: result.modelOutput }
-  const isCancelled = record.state.name === 'running' && record.state.isCancelled
+  const { isCancelled } = record
   const hasOpenStep = Object.values(record.steps ?? {}).some((step) => !step.isFinished)
   if (result.status === 'suspended')
     return isCancelled ? cancelled(record) : { name: 'suspended', payload: result.suspended }
@@ -121,8 +140,8 @@ export function decide(stored: CallRecord, ruling: Ruling, decider: Decider, now
   const { state } = record
   const applies =
     ruling.action === 'cancel'
-      ? ['awaiting_approval', 'queued', 'suspended'].includes(state.name) ||
-        (state.name === 'running' && ruling.reachesRunning && !state.isCancelled)
+      ? ['awaiting_approval', 'queued', 'suspended', 'released'].includes(state.name) ||
+        (state.name === 'running' && ruling.reachesRunning && !record.isCancelled)
       : state.name === RULED_STATES[ruling.action] && record.version === ruling.version
   if (!applies) return record
 
@@ -136,12 +155,10 @@ export function decide(stored: CallRecord, ruling: Ruling, decider: Decider, now
     case 'resume':
       return enter({ ...decided, resumeData: ruling.data }, { name: 'queued' }, now)
     case 'resolve':
-      return resolve(decided, ruling.verdict, now)
+      return expire(resolve(decided, ruling.verdict, now), now)
     case 'cancel':
       // A running call is only told. What becomes of it is for its attempt to report.
-      return state.name === 'running'
-        ? { ...decided, state: { ...state, isCancelled: true } }
-        : enter(decided, cancelled(decided), now)
+      return state.name === 'running' ? { ...decided, isCancelled: true } : enter(decided, cancelled(decided), now)
   }
 }
 
@@ -167,7 +184,7 @@ const cancelled = (record: CallRecord): State =>
   ended(failed('cancelled', `${record.tool} was cancelled${because(record)}`))
 
 function because({ decisions }: CallRecord): string {
-  const reason = decisions?.at(-1)?.reason
+  const reason = decisions?.findLast(({ action }) => action !== 'resolve')?.reason
   return reason ? `: ${reason}` : ''
 }
 
@@ -180,8 +197,9 @@ export function asOf(record: CallRecord, now: number): CallRecord | undefined {
   return current.expiresAt !== undefined && now >= current.expiresAt ? undefined : current
 }
 
-/** Not part of `asOf`: it settles the call, so it must be written before it is told, or a slower clock could undo it. */
+/** The endings that nobody reports. Not part of `asOf`: each settles the call, so it must be written before it is told, or a slower clock could undo it. */
 export function expire(record: CallRecord, now: number): CallRecord {
+  if (record.state.name === 'released' && record.isCancelled) return enter(record, cancelled(record), now)
   if (record.state.name !== 'awaiting_approval' || now < record.state.expiresAt) return record
   return enter(record, ended(failed('expired', `Nobody approved ${record.tool} in time, so it did not run`)), now)
 }
@@ -196,16 +214,23 @@ export const isOpen = (record: CallRecord): boolean => !isSettled(record) && rec
 export const freesKey = ({ state, hasBusinessKey }: CallRecord): boolean =>
   hasBusinessKey && 'freesKey' in state && state.freesKey
 
+/** Whether a call that is known by its arguments settled so long ago that the same arguments are a new call. */
+export const isPastWindow = (record: CallRecord, now: number): boolean =>
+  isSettled(record) && now >= (record.history.at(-1)?.at ?? 0) + (record.windowSeconds ?? Infinity) * 1000
+
 export const retentionMs = ({ retentionDays = DEFAULT_RETENTION_DAYS }: CallFacts): number => retentionDays * DAY_MS
 
 function enter(record: CallRecord, state: State, now: number): CallRecord {
   const history = [...record.history, { state: state.name, at: now }].slice(-MAX_HISTORY)
   const next = { ...record, state, history, version: record.version + 1, sweep: undefined }
-  const isKept =
-    isOpen(next) || (next.hasBusinessKey && isSettled(next) && !freesKey(next) && next.retentionDays === undefined)
-  return {
-    ...next,
-    steps: isSettled(next) ? undefined : next.steps,
-    expiresAt: isKept ? undefined : now + retentionMs(next),
-  }
+  const steps = Object.entries(next.steps ?? {})
+  const holdsKey = next.hasBusinessKey && isSettled(next) && !freesKey(next) && next.retentionDays === undefined
+  // A released call that forgot its finished steps would repeat them.
+  const isKept = isOpen(next) || holdsKey || (state.name === 'released' && steps.length > 0)
+  // Once it has settled, only the names of its steps are of any use.
+  const names =
+    isSettled(next) &&
+    steps.length > 0 &&
+    Object.fromEntries(steps.map(([name, { isFinished }]) => [name, { isFinished }]))
+  return { ...next, steps: names || next.steps, expiresAt: isKept ? undefined : now + retentionMs(next) }
 }

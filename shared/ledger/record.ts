@@ -11,7 +11,7 @@ export type State =
   | { readonly name: 'awaiting_approval'; readonly expiresAt: number }
   /** Cleared to run, and waiting for a worker. It has no lease, so time here never makes it unknown. */
   | { readonly name: 'queued' }
-  | { readonly name: 'running'; readonly isCancelled?: true }
+  | { readonly name: 'running' }
   | { readonly name: 'suspended'; readonly payload: Json }
   /** A write that may or may not have happened. */
   | { readonly name: 'unknown'; readonly error: CallError }
@@ -59,6 +59,8 @@ export interface CallFacts {
   readonly tool: string
   readonly effect: Effect
   readonly hasBusinessKey: boolean
+  /** Set if its arguments are its key: for how long after it has settled. */
+  readonly windowSeconds?: number
   readonly retentionDays?: number
   readonly caller: Caller
   readonly user?: string
@@ -82,6 +84,8 @@ export interface CallRecord extends CallFacts {
   readonly history: readonly Transition[]
   readonly decisions?: readonly Decision[]
   readonly isApproved?: boolean
+  /** It was cancelled while it ran, and so never runs again. */
+  readonly isCancelled?: boolean
   readonly attempt?: Attempt
   readonly steps?: Readonly<Record<string, Step>>
   readonly resumeData?: Json

@@ -93,8 +93,7 @@ export class OwnAttempt {
   }
 
   async #passOnCancel(cancellation: AbortController): Promise<void> {
-    const { state } = (await this.#ledger.read(this.#entry.record.id).catch(() => undefined))?.record ?? {}
-    if (state?.name === 'running' && state.isCancelled)
-      cancellation.abort(new DOMException('The call was cancelled', 'AbortError'))
+    const entry = await this.#ledger.read(this.#entry.record.id).catch(() => undefined)
+    if (entry?.record.isCancelled) cancellation.abort(new DOMException('The call was cancelled', 'AbortError'))
   }
 }

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto'
 import { failed, type Outcome, rejected, unknown } from '../call/outcome.ts'
+import { digest } from '../json/digest.ts'
 import type { Conflict, Entry, Ledger } from '../ledger/ledger.ts'
 import { begin, mourn, retake } from '../ledger/lifecycle.ts'
-import { type Attempt, outcomeOf } from '../ledger/record.ts'
+import { type Attempt, type CallRecord, outcomeOf } from '../ledger/record.ts'
 import { leaseMs } from '../limits.ts'
 import { isLong, needsRecord } from '../manifest.ts'
 import { holdsLease, OwnAttempt } from './attempt.ts'
@@ -25,10 +26,24 @@ export const idempotency: Middleware = async (call, next) => {
   const ledger = ledgerOf(call)
   const now = ledger.now()
   const attempt = attemptBy(call, now)
-  const admission = { attempt, isLong: isLong(tool), approvalExpiresAt: approvalMs && now + approvalMs }
-  const entry = await ledger.claim(claim, begin(claim.facts, admission, now), (released, isNewRequest) =>
-    retake(released, admission, isNewRequest, now),
-  )
+  const admission = {
+    attempt,
+    isLong: isLong(tool),
+    approvalExpiresAt: approvalMs && now + approvalMs,
+    inputDigest: digest(claim.facts.input),
+  }
+  let written = begin(claim.facts, admission, now)
+  const again = (released: CallRecord, isNewRequest: boolean): CallRecord => {
+    written = retake(released, admission, isNewRequest, now)
+    return written
+  }
+  const entry = await ledger.claim(claim, written, again).catch((error: unknown) => {
+    // The write may have landed, and what is queued gets run by the sweeper, whatever this request is told.
+    if (written.state.name !== 'queued' || tool.effect !== 'write') throw error
+    call.logger.error('The call may or may not have been queued', error)
+    return { ...unknown(`The ledger did not confirm that ${tool.name} was queued`), callId: written.id }
+  })
+  if (typeof entry === 'object' && 'error' in entry) return entry
   if (typeof entry === 'string') return rejected(entry, CONFLICTS[entry])
   return holdsLease(entry, attempt.owner)
     ? new OwnAttempt(ledger, entry, attempt.owner).run(call, next)

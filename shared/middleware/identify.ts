@@ -14,7 +14,9 @@ import type { Call } from './middleware.ts'
 /** Works out which call a delivery is asking for. */
 export async function identify(call: Call): Promise<Claim | Failure> {
   const { tool, requestKey, deliveryId } = call
-  if (tool.effect === 'write' && tool.businessKey === undefined && requestKey === undefined) {
+  const isKeyless = tool.businessKey === undefined && requestKey === undefined
+  const windowSeconds = isKeyless ? call.duplicateWindowSeconds : undefined
+  if (tool.effect === 'write' && isKeyless && windowSeconds === undefined) {
     return rejected(
       'key_required',
       `${tool.name} changes something, so each call needs a key that stays the same when it is sent again: an Idempotency-Key header, or an interrupt id with its session id`,
@@ -33,12 +35,13 @@ export async function identify(call: Call): Promise<Claim | Failure> {
     ])
   }
 
-  const address = addressOf({ ...call, tool: tool.name }, businessKey)
+  const address = addressOf({ ...call, tool: tool.name }, windowSeconds === undefined ? businessKey : { fingerprint })
   const facts = {
     id: formatCallId(address),
     tool: tool.name,
     effect: tool.effect,
     hasBusinessKey: businessKey !== undefined,
+    windowSeconds,
     retentionDays: tool.retentionDays,
     caller: call.caller,
     user: call.user,

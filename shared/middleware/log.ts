@@ -17,7 +17,7 @@ export const log: Middleware = async (call, next) => {
   } catch (error) {
     // Nothing throws past `idempotency` once the tool may have started, so this delivery ran nothing.
     call.logger.error('The call could not start', error)
-    outcome = rejected('unavailable', `${call.tool.name} could not start, so nothing was done. Try again shortly.`)
+    outcome = rejected('unavailable', `${call.tool.name} could not start. It is safe to send the same request again.`)
   }
 
   const { callId = call.id, status, replayed = false } = outcome

@@ -7,7 +7,7 @@ import type { Middleware } from './middleware.ts'
 export const validate: Middleware = async (call, next) => {
   const { tool, logger } = call
   const what = `arguments for ${tool.name}`
-  const reading = await read(call.arguments, tool.validators.inputSchema, what, logger)
+  const reading = await read(call.arguments, tool.validators.inputSchema, what, logger, call.clientKeys)
   if ('error' in reading) return reading
   try {
     if (isExecutor(tool.code.execute)) tool.code.execute.check(reading.value)

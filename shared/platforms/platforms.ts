@@ -1,23 +1,51 @@
 import type { ToolCall } from '../call/call.ts'
 import type { Outcome } from '../call/outcome.ts'
 import type { ExactJson } from '../json/exact.ts'
+import type { Errand } from '../ledger/errands.ts'
 import type { Manifest } from '../manifest.ts'
+import type { Answer } from '../model/answer.ts'
+import type { Backend } from '../router/backend.ts'
 
 /** An authenticated request at a platform's door. */
 export interface Visit {
   readonly message: ExactJson
   readonly sender: Omit<ToolCall, 'tool' | 'arguments'>
   readonly manifest: Manifest
+  readonly backend: Backend
   run(call: ToolCall): Promise<Outcome>
+  tell(call: ToolCall, outcome: Outcome, limit?: number): Promise<Answer>
 }
 
-interface Platform {
+/** A call that a platform waits for the answer to. `to` is whatever the platform needs to know which. */
+export interface Pending {
+  readonly to: Readonly<Record<string, string>>
+  readonly call: Pick<ToolCall, 'tool' | 'arguments' | 'user' | 'requestKey'>
+}
+
+/** How the sweeper reaches a platform that takes its answers by a request of their own. */
+export interface Outpost {
+  readonly manifest: Manifest
+  /** Fills in `{{env:X}}`. */
+  fill(template: string): Promise<string>
+}
+
+export interface Platform {
   answer(visit: Visit): Promise<Response>
+  /** The calls that a session waits for. With `watchMs`, it is asked again for that long, whatever webhooks come. */
+  pending?(sessionId: string, outpost: Outpost): Promise<{ calls: Pending[]; watchMs?: number }>
+  /** Posts an answer, and gives any calls that the reply asks for next. Throws unless the answer was taken. */
+  post?(errand: Errand, to: Pending['to'], answer: Answer, outpost: Outpost): Promise<Pending[]>
 }
 
 /** The doors under `/interrupts/`. Each is loaded when it is first used. */
 export const PLATFORMS = {
   agentworks: (): Promise<Platform> => import('./agentworks/door.ts'),
+  openai: (): Promise<Platform> => import('./openai.ts'),
+  anthropic: (): Promise<Platform> => import('./anthropic.ts'),
+  'openai-agents': (): Promise<Platform> => import('./openai-agents.ts'),
+  'anthropic-agents': (): Promise<Platform> => import('./anthropic-agents.ts'),
 }
 
-export const PLATFORM_NAMES = Object.keys(PLATFORMS) as (keyof typeof PLATFORMS)[]
+export type PlatformName = keyof typeof PLATFORMS
+
+export const PLATFORM_NAMES = Object.keys(PLATFORMS) as PlatformName[]

@@ -2,20 +2,22 @@ import { type Context, Hono } from 'hono'
 import type { ToolCall } from '../call/call.ts'
 import { parseCallId } from '../call/identity.ts'
 import { invalid, type Outcome, rejected } from '../call/outcome.ts'
+import type { ExactJson } from '../json/exact.ts'
 import { outcomeOf } from '../ledger/record.ts'
 import { createLogger } from '../log/logger.ts'
 import type { Manifest } from '../manifest.ts'
-import { PLATFORM_NAMES, PLATFORMS } from '../platforms/platforms.ts'
+import { PLATFORM_NAMES, PLATFORMS, type Visit } from '../platforms/platforms.ts'
 import type { Secrets } from '../secrets/secrets.ts'
-import { Authenticator } from './authenticate.ts'
+import { Authenticator, type Sender } from './authenticate.ts'
 import type { Backend } from './backend.ts'
 import { decodeText, parseMessage, readBytes } from './body.ts'
+import { callTool, tellModel } from './calling.ts'
 import { findCall, listCalls, requireOperator, visibleCall } from './calls.ts'
 import { Catalogue } from './catalogue.ts'
 import { decideCall } from './decide.ts'
-import { dispatch } from './dispatch.ts'
+import { decideDelivery } from './deliveries.ts'
 import { detailsOf, Refusal, respond } from './envelope.ts'
-import { ACTIONS } from './routes.ts'
+import { ACTIONS, DELIVERY_ACTIONS } from './routes.ts'
 
 type Env = { Bindings: Backend }
 
@@ -24,14 +26,21 @@ export function createApp(manifest: Manifest, secrets: Secrets): Hono<Env> {
   const authenticator = new Authenticator(manifest, secrets)
   const catalogue = new Catalogue(manifest)
 
-  /** Every door's calls come through here. */
   async function run(c: Context<Env>, call: ToolCall): Promise<Outcome> {
     const startedAt = performance.now()
-    const tool = catalogue.find(call.tool, call.caller)
-    const outcome = 'error' in tool ? tool : await dispatch(c.env, tool, call, preferredWaitMs(c))
+    const outcome = await callTool(c.env, catalogue, call, preferredWaitMs(c))
     logAnswer(c, outcome, { tool: call.tool.slice(0, 128), caller: call.caller.name, startedAt })
     return outcome
   }
+
+  const visit = (c: Context<Env>, { isOperator: _, ...sender }: Sender, message: ExactJson): Visit => ({
+    message,
+    sender,
+    manifest,
+    backend: c.env,
+    run: (call) => run(c, call),
+    tell: (call, outcome, limit) => tellModel(c.env, catalogue, call, outcome, limit),
+  })
 
   app.get('/health', (c) => c.json({ status: 'ok' }))
 
@@ -49,7 +58,7 @@ export function createApp(manifest: Manifest, secrets: Secrets): Hono<Env> {
   app.get('/calls', async (c) => {
     requireOperator(await authenticator.byKey(c.req.raw.headers), 'list calls')
     const { status, cursor, tool, key } = c.req.query()
-    if (tool === undefined && key === undefined) return c.json(await listCalls(c.env.ledger, status, cursor))
+    if (tool === undefined && key === undefined) return c.json(await listCalls(c.env, status, cursor))
     if (!tool || !key)
       return respond(invalid('query', [{ path: tool ? 'key' : 'tool', message: 'tool and key go together' }]))
     return c.json(await findCall(c.env.ledger, tool, catalogue.named(tool), key))
@@ -80,19 +89,42 @@ export function createApp(manifest: Manifest, secrets: Secrets): Hono<Env> {
     })
   }
 
+  for (const action of DELIVERY_ACTIONS) {
+    app.post(`/deliveries/:id/${action}`, async (c) => {
+      requireOperator(await authenticator.byKey(c.req.raw.headers), `${action} a delivery`)
+      return c.json(await decideDelivery(c.env, c.req.param('id'), action))
+    })
+  }
+
   for (const name of PLATFORM_NAMES) {
     app.post(`/interrupts/${name}`, async (c) => {
       const { headers } = c.req.raw
       const body = await readBytes(c.req.raw)
       const signer = manifest.platforms[name]?.caller
-      const { isOperator: _, ...sender } =
+      const sender =
         signer && headers.has('webhook-signature')
           ? await authenticator.bySignature(headers, body, name, signer)
           : await authenticator.byKey(headers)
       const { answer } = await PLATFORMS[name]()
-      return answer({ message: parseMessage(decodeText(body)), sender, manifest, run: (call) => run(c, call) })
+      return answer(visit(c, sender, parseMessage(decodeText(body))))
     })
   }
+
+  app.post('/mcp', async (c) => {
+    const sender = await authenticator.byKey(c.req.raw.headers)
+    const body = await readBytes(c.req.raw)
+    const { serveMcp } = await import('../platforms/mcp.ts')
+    return serveMcp(c.req.raw, body, (message) => visit(c, sender, message), catalogue)
+  })
+
+  // Clients ask for a stream, and to end their session. 405 is how the protocol says that there is neither.
+  app.on(['GET', 'DELETE'], '/mcp', (c) => c.body(null, 405, { allow: 'POST' }))
+
+  app.get('/openapi.json', async (c) => {
+    const { caller } = await authenticator.byKey(c.req.raw.headers)
+    const { openApiOf } = await import('./openapi.ts')
+    return c.json(openApiOf(catalogue.contractsFor(caller), { title: manifest.name }))
+  })
 
   app.onError((error, c) => {
     // `dispatch` and `follow` never throw, so whatever did came before this request could start a tool.

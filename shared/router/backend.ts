@@ -1,6 +1,7 @@
 import type { TimeLeft } from '../aws/client.ts'
 import type { ToolEvent } from '../call/call.ts'
 import { type Failure, type Outcome, rejected } from '../call/outcome.ts'
+import type { Errands } from '../ledger/errands.ts'
 import type { Ledger } from '../ledger/ledger.ts'
 import type { ToolSpec } from '../manifest.ts'
 
@@ -9,13 +10,16 @@ export type Invocation =
   /** `died`: it ran, and its process is gone. `lost`: it may be running. After the other two it never started. */
   | { readonly result: 'died' | 'lost' | 'throttled' | 'refused' }
 
-/** What one invocation of the router or the sweeper can reach. None of its functions throws. */
+export type Nudge = { readonly callId?: string; readonly errandId?: string }
+
+/** What one invocation of the router or the sweeper can reach. Its three functions never throw. */
 export interface Backend {
   invoke(tool: ToolSpec, event: ToolEvent): Promise<Invocation>
   /** Without waiting for it to run. Should that fail, the next sweep makes up for it. */
   enqueue(tool: ToolSpec, event: ToolEvent): Promise<void>
-  /** Has the sweeper attend to a call now, rather than on its next round. */
-  nudge(callId: string): Promise<void>
+  /** Has the sweeper attend to something now, rather than on its next round. */
+  nudge(about: Nudge): Promise<void>
+  readonly errands: Errands
   readonly ledger: Ledger
   readonly timeLeft: TimeLeft
 }

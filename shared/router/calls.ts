@@ -2,10 +2,15 @@ import { invalid, rejected } from '../call/outcome.ts'
 import { parseUnrounded } from '../json/exact.ts'
 import { needsPerson } from '../ledger/attention.ts'
 import type { Entry, Ledger } from '../ledger/ledger.ts'
-import { type CallRecord, outcomeOf, type State } from '../ledger/record.ts'
+import { outcomeOf, type State } from '../ledger/record.ts'
+import type { Listed } from '../ledger/rows.ts'
 import type { ToolSpec } from '../manifest.ts'
 import { fillKey } from '../tool/business-key.ts'
+import { argumentAt, namesIn } from '../tool/template.ts'
 import type { Sender } from './authenticate.ts'
+import type { Backend } from './backend.ts'
+import { parseMessage } from './body.ts'
+import { undeliveredDetails } from './deliveries.ts'
 import { type CallDetails, detailsOf, Refusal } from './envelope.ts'
 
 const PAGE_CALLS = 25
@@ -13,12 +18,13 @@ const PAGE_CALLS = 25
 const PAGE_BYTES = 1_500_000
 
 /** The lists of the index in which to look for each status. A dead lease is listed as running until it is swept. */
-const LISTS: Record<string, readonly State['name'][]> = {
-  '': ['unknown', 'running', 'awaiting_approval', 'suspended', 'queued'],
+const LISTS: Record<string, readonly (State['name'] | 'undelivered')[]> = {
+  '': ['unknown', 'running', 'awaiting_approval', 'suspended', 'queued', 'undelivered'],
   awaiting_approval: ['awaiting_approval'],
   suspended: ['suspended'],
   outcome_unknown: ['unknown', 'running'],
   running: ['queued', 'running'],
+  undelivered: ['undelivered'],
 }
 
 export interface CallPage {
@@ -44,7 +50,7 @@ export async function visibleCall(
 }
 
 /** The open calls with a status or, without one, all that need a person. */
-export async function listCalls(ledger: Ledger, status = '', cursor?: string): Promise<CallPage> {
+export async function listCalls(backend: Backend, status = '', cursor?: string): Promise<CallPage> {
   const lists = Object.hasOwn(LISTS, status) ? LISTS[status] : undefined
   if (!lists) throw badQuery('status', `Must be one of ${Object.keys(LISTS).filter(Boolean).join(', ')}`)
   const [, from = '0', place, pk] =
@@ -52,24 +58,48 @@ export async function listCalls(ledger: Ledger, status = '', cursor?: string): P
   const after = place && pk ? { place, pk } : undefined
   if (cursor && !after) throw badQuery('cursor', 'Must be the `next` of an earlier page')
 
-  const now = ledger.now()
-  const matches = (record: CallRecord): boolean =>
-    status ? outcomeOf(record).status === status : needsPerson(record, now)
   const calls: CallDetails[] = []
   let bytes = 0
-  for (let index = Number(from); index < lists.length; index++) {
-    const list = lists[index] as State['name']
-    const dueBy = list === 'running' && status !== 'running' ? now : undefined
-    for await (const listed of ledger.list(list, { after: index === Number(from) ? after : undefined, dueBy })) {
-      const record = (await ledger.readHead(listed))?.record
-      if (!record || !matches(record)) continue
-      const details = detailsOf(record)
+  for (const [index, list] of lists.entries()) {
+    if (index < Number(from)) continue
+    for await (const [listed, details] of detailsOn(
+      backend,
+      list,
+      status,
+      index === Number(from) ? after : undefined,
+    )) {
       bytes += Buffer.byteLength(JSON.stringify(details))
       if (calls.push(details) < PAGE_CALLS && bytes < PAGE_BYTES) continue
       return { calls, next: Buffer.from(`${index}~${listed.place}~${listed.pk}`).toString('base64url') }
     }
   }
   return { calls }
+}
+
+/** The index lags, so each row is read, and passed over unless it still belongs. */
+async function* detailsOn(
+  backend: Backend,
+  list: State['name'] | 'undelivered',
+  status: string,
+  after?: { pk: string; place: string },
+): AsyncIterable<[Listed, CallDetails]> {
+  const { ledger, errands } = backend
+  if (list === 'undelivered') {
+    for await (const listed of errands.list(list, after)) {
+      const errand = (await errands.read(listed.id))?.value
+      if (errand?.state === list) yield [listed, await undeliveredDetails(backend, errand)]
+    }
+    return
+  }
+  const now = ledger.now()
+  for await (const listed of ledger.list(list, {
+    after,
+    dueBy: list === 'running' && status !== 'running' ? now : undefined,
+  })) {
+    const record = (await ledger.readHead(listed))?.record
+    if (record && (status ? outcomeOf(record).status === status : needsPerson(record, now)))
+      yield [listed, detailsOf(record)]
+  }
 }
 
 /** The call that holds a business key now. For a key with a template, `key` may be the arguments, as JSON. */
@@ -81,21 +111,23 @@ export async function findCall(
 ): Promise<CallPage> {
   if (tool && !tool.businessKey)
     throw badQuery('tool', `${name} has no business key, so its calls are found by their ids`)
-  const entry = await ledger.holderOf(
-    name,
-    typeof tool?.businessKey === 'string' ? keyFrom(tool.businessKey, key) : key,
-  )
+  const keys = typeof tool?.businessKey === 'string' ? keysFrom(tool.businessKey, key) : [key]
+  const entry = (await Promise.all(keys.map((each) => ledger.holderOf(name, each)))).find(Boolean)
   if (!entry && !tool)
     throw new Refusal(rejected('unknown_tool', `There is no tool named ${JSON.stringify(name.slice(0, 128))}`))
   return { calls: entry ? [detailsOf(entry.record)] : [] }
 }
 
-function keyFrom(template: string, key: string): string {
-  try {
-    return key.startsWith('{') ? fillKey(template, parseUnrounded(key)) : key
-  } catch {
-    return key
-  }
+/** What the operator may mean: the whole key, the value of its one argument, or its arguments as JSON. */
+function keysFrom(template: string, key: string): string[] {
+  const names = namesIn(template, 'argument')
+  if (!/^\s*\{\s*"/.test(key))
+    return [key, ...(names.length === 1 ? [fillKey(template, { [names[0] ?? '']: key })] : [])]
+  parseMessage(key)
+  const input = parseUnrounded(key)
+  const missing = names.find((name) => argumentAt(input, name) === undefined)
+  if (missing) throw badQuery('key', `Lacks ${missing}, which the business key ${template} is made from`)
+  return [fillKey(template, input)]
 }
 
 const badQuery = (path: string, message: string): Refusal => new Refusal(invalid('query', [{ path, message }]))

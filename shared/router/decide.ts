@@ -11,6 +11,7 @@ import { isLong, type ToolSpec } from '../manifest.ts'
 import type { Sender } from './authenticate.ts'
 import { type Backend, notStarted } from './backend.ts'
 import { parseMessage } from './body.ts'
+import { hasEnded } from './calling.ts'
 import { requireOperator, visibleCall } from './calls.ts'
 import { Refusal } from './envelope.ts'
 import { follow, reread } from './follow.ts'
@@ -41,7 +42,11 @@ export async function decideCall(
 
   const tool = toolNamed(entry.record.tool)
   const outcome = await rule(backend, tool, entry, request)
-  return tool && outcome.status !== 'rejected' ? follow(backend, tool, outcome, request.waitMs) : outcome
+  if (outcome.status === 'rejected') return outcome
+  const followed = tool ? await follow(backend, tool, outcome, request.waitMs) : outcome
+  // A platform may be waiting for this answer.
+  if (hasEnded(followed)) await backend.nudge({ callId: request.callId })
+  return followed
 }
 
 async function rule(

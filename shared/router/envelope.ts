@@ -29,6 +29,8 @@ export interface CallDetails extends Envelope {
   expires_at?: string
   /** Each step of `ctx.once`, and whether it finished. */
   steps?: Record<string, 'began' | 'finished'>
+  /** Only in a list, on a call whose answer could not be posted to its platform. */
+  delivery?: { id: string; platform: string; attempts: number; error: string }
   history: { state: string; at: string }[]
   decisions: { action: string; caller: string; user?: string; reason?: string; at: string }[]
 }

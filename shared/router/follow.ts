@@ -23,7 +23,7 @@ export async function follow(backend: Backend, tool: ToolSpec, given: Outcome, w
   }
 
   const needsPerson = ['awaiting_approval', 'suspended', 'outcome_unknown'].includes(outcome.status)
-  if (needsPerson && outcome.callId && !outcome.replayed) await backend.nudge(outcome.callId)
+  if (needsPerson && outcome.callId && !outcome.replayed) await backend.nudge({ callId: outcome.callId })
   return outcome
 }
 

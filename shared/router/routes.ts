@@ -1,12 +1,14 @@
 import { PLATFORM_NAMES } from '../platforms/platforms.ts'
 
 export interface Route {
-  readonly method: 'GET' | 'POST'
+  readonly method: 'GET' | 'POST' | 'DELETE'
   /** In API Gateway's syntax. */
   readonly path: string
 }
 
 export const ACTIONS = ['approve', 'reject', 'resolve', 'resume', 'cancel'] as const
+
+export const DELIVERY_ACTIONS = ['retry', 'dismiss'] as const
 
 /** What the stack opens to the world, and so what the local gateway lets through. */
 export const ROUTES: readonly Route[] = [
@@ -16,5 +18,8 @@ export const ROUTES: readonly Route[] = [
   { method: 'GET', path: '/calls' },
   { method: 'GET', path: '/calls/{id}' },
   ...ACTIONS.map((action): Route => ({ method: 'POST', path: `/calls/{id}/${action}` })),
+  ...DELIVERY_ACTIONS.map((action): Route => ({ method: 'POST', path: `/deliveries/{id}/${action}` })),
+  { method: 'GET', path: '/openapi.json' },
+  ...(['POST', 'GET', 'DELETE'] as const).map((method) => ({ method, path: '/mcp' })),
   ...PLATFORM_NAMES.map((name): Route => ({ method: 'POST', path: `/interrupts/${name}` })),
 ]

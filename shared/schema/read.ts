@@ -19,10 +19,11 @@ export async function read(
   validator: Validator,
   what: string,
   logger: Logger,
+  clientKeys?: readonly string[],
 ): Promise<Reading | Failure> {
   let repairs: ReturnType<typeof repair>
   try {
-    repairs = repair(parseExact(text.trim() || 'null', MAX_NESTING), validator.position)
+    repairs = repair(parseExact(text.trim() || 'null', MAX_NESTING), validator.position, clientKeys)
   } catch (error) {
     if (error instanceof TooDeepError) {
       return rejected('too_large', `Invalid ${what}: nesting is limited to ${MAX_NESTING} levels`)

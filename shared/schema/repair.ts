@@ -22,7 +22,11 @@ const ARTICLES: Record<JsonType, string> = {
  *
  * @throws TooDeepError if JSON text inside the value takes it past the nesting limit.
  */
-export function repair(given: ExactJson, root: Position): { value: Json; issues: Issue[] } {
+export function repair(
+  given: ExactJson,
+  root: Position,
+  clientKeys: readonly string[] = [],
+): { value: Json; issues: Issue[] } {
   const issues: Issue[] = []
   const report = (path: Path, message: string): void => void issues.push({ path: formatPath(path), message })
 
@@ -47,6 +51,7 @@ export function repair(given: ExactJson, root: Position): { value: Json; issues:
     const names = path.length === 0 ? position.names : undefined
     const members: [string, Json][] = []
     for (const [name, member] of Object.entries(object)) {
+      if (names && !names.includes(name) && clientKeys.includes(name)) continue
       if (names && !names.includes(name) && !position.allowsExtra(name)) {
         report([name.slice(0, 100)], undeclared(name, issues.length < 20 ? names : undefined))
         continue

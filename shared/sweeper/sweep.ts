@@ -6,12 +6,12 @@ import type { CallRecord, State } from '../ledger/record.ts'
 import { createLogger } from '../log/logger.ts'
 import type { ToolSpec } from '../manifest.ts'
 import type { Backend } from '../router/backend.ts'
+import { inBatches } from './batches.ts'
 
 /** In this order, so that a dead lease is unknown by the time that those are counted. */
 const LISTS = ['running', 'queued', 'awaiting_approval', 'suspended', 'unknown'] as const satisfies State['name'][]
-const AT_ONCE = 10
 /** With less time left than this it only counts. The rest is still due on the next round. */
-const RESERVE_MS = 15_000
+const RESERVE_MS = 30_000
 
 export interface Sweeper extends Backend {
   toolNamed(name: string): ToolSpec | undefined
@@ -27,20 +27,13 @@ export async function sweep(sweeper: Sweeper): Promise<Report> {
   const { ledger, timeLeft } = sweeper
   const report: Report = { awaiting_approval: 0, suspended: 0, outcome_unknown: 0, stuck: 0 }
   for (const list of LISTS) {
-    let batch: Promise<unknown>[] = []
-    for await (const listed of ledger.list(list, { dueBy: list === 'running' ? ledger.now() : undefined })) {
+    await inBatches(ledger.list(list, { dueBy: list === 'running' ? ledger.now() : undefined }), async (listed) => {
       const isDue = listed.dueAt <= ledger.now() && timeLeft() > RESERVE_MS
-      const attended = isDue ? attendOrLog(sweeper, ledger.readHead(listed)) : Promise.resolve(undefined)
-      const count = (record: CallRecord | undefined): void => {
-        if (list === 'running' || (record && record.state.name !== list)) return
-        if (list !== 'queued') report[list === 'unknown' ? 'outcome_unknown' : list]++
-        else if (ledger.now() - Number(listed.place) > STUCK_MS) report.stuck++
-      }
-      if (batch.push(attended.then(count)) < AT_ONCE) continue
-      await Promise.all(batch)
-      batch = []
-    }
-    await Promise.all(batch)
+      const record = isDue ? await attendOrLog(sweeper, ledger.readHead(listed)) : undefined
+      if (list === 'running' || (record && record.state.name !== list)) return
+      if (list !== 'queued') report[list === 'unknown' ? 'outcome_unknown' : list]++
+      else if (ledger.now() - Number(listed.place) > STUCK_MS) report.stuck++
+    })
   }
   return report
 }

@@ -40,6 +40,12 @@ test('reject, cancel, resume and resolve succeed when they have done what they s
   expect(await decide('refund', { order: 'a' }, 'reject')).toEqual([0, 'denied'])
   expect(await decide('refund', { order: 'b' }, 'cancel')).toEqual([0, 'cancelled'])
   expect(await decide('ask', { order: 'c' }, 'resume', '{"answer":2}')).toMatchObject([0, { answer: 2 }])
+  const { call_id } = await dev.call('ask', { order: 'e' }, { key: 'e' })
+  const answer = () => pertool(project, ['calls', 'resume', call_id, '{"answer":1}'])
+  expect([(await answer()).code, await answer()]).toMatchObject([
+    0,
+    { code: 2, stderr: expect.stringContaining('--version 5') },
+  ])
   expect(await decide('shaky', { order: 'd', first: 'dies after' }, 'resolve', 'succeeded', '{"paid":"d"}')).toEqual([
     0,
     { paid: 'd' },

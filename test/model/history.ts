@@ -59,6 +59,7 @@ export const histories = fc.record({
 })
 
 const DECISIONS = {
+  failed: ['cancel'],
   awaiting_approval: ['approve', 'approve', 'approve', 'approve', 'reject', 'cancel'],
   suspended: ['resume', 'resume', 'resume', 'resume', 'resume', 'cancel'],
   outcome_unknown: Array(6).fill('resolve'),
@@ -177,7 +178,7 @@ export async function play({ kind, replies, commands }, options) {
     startSweep()
     await drain()
   }
-  const listing = listCalls(backend().ledger)
+  const listing = listCalls(backend())
   await drain()
   const listed = (await listing).calls.map(({ call_id }) => call_id)
 

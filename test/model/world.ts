@@ -92,6 +92,7 @@ export class World {
     }
     return {
       ledger: this.ledgerFor(process),
+      errands: { list: () => [] },
       timeLeft: () => 60_000,
       invoke,
       enqueue: async (spec, event) => void invoke(spec, event),

@@ -104,6 +104,10 @@ test('after a retryable failure the approved request runs again as approved, but
 
   const other = await held({ first: 'is busy' })
   await approve(other.call)
+  app.link.fault = ({ input }) =>
+    input.Item?.open?.S === 'awaiting_approval' && input.ExpressionAttributeValues ? 'refuse' : undefined
+  expect((await other.send({ key: 'new' })).error.code).toBe('unavailable')
+  app.link.fault = undefined
   const again = await other.send({ key: 'new' })
   expect(again.status).toBe('awaiting_approval')
   await reject(again)

@@ -58,6 +58,13 @@ describe('ctx.once', () => {
   })
 })
 
+test('a call that runs again has the input of its record, whatever its defaults would give now', async () => {
+  const order = unique()
+  for (const _ of [1, 2]) await app.call('refund', { order, cents: 1, first: 'is busy' }, { key: 'a' })
+  const [first, second] = app.effects(order)
+  expect(second.input).toEqual(first.input)
+})
+
 describe('an unknown outcome', () => {
   test("is settled by an operator's word, if that fits the output schema", async () => {
     const { call, send, order, count } = await begin('shaky', 'dies after')
@@ -127,6 +134,20 @@ describe('long calls', () => {
     const { call, count } = await begin(tool, first, { wait: 0 })
     await eventually(count).toBe(1)
     expect((await cancel(call)).error.code).toBe(code)
+  })
+
+  test('a write that was cancelled and turns out not to have acted never runs again', async () => {
+    const { call, send, count } = await begin('long', 'just stops', { wait: 0 })
+    await eventually(count).toBe(1)
+    await resolve(await cancel(call), { outcome: 'not_executed' })
+    expect([(await send()).error.code, count()]).toEqual(['cancelled', 1])
+  })
+
+  test('a write that may have been queued is not said to be rejected', async () => {
+    app.link.fault = () => 'lose'
+    const { call } = await begin('long')
+    app.link.fault = undefined
+    expect([call.status, (await cancel(call)).error.code]).toEqual(['outcome_unknown', 'cancelled'])
   })
 
   test('a short call that runs cannot be cancelled', async () => {

@@ -1,11 +1,14 @@
-import type { ToolCall } from '../../call/call.ts'
-import { invalid, type Outcome } from '../../call/outcome.ts'
+import type { Outcome } from '../../call/outcome.ts'
 import type { AgentWorksConfig } from '../../config.ts'
-import { Digits, type ExactJson, stringifyExact } from '../../json/exact.ts'
+import { type ExactJson, parseExact, stringifyExact } from '../../json/exact.ts'
 import { isObject } from '../../json/json.ts'
+import type { Answer } from '../../model/answer.ts'
+import { hasEnded } from '../../router/calling.ts'
 import { Refusal, respond } from '../../router/envelope.ts'
-import { argumentAt } from '../../tool/template.ts'
-import type { Visit } from '../platforms.ts'
+import { argumentsOf, at, idOf, malformed } from '../fields.ts'
+import type { Pending, Platform } from '../platforms.ts'
+import { request } from '../request.ts'
+import { isConfirmation, parseReply } from './messages.ts'
 
 /** AgentWorks documents the answer to an interrupt but not the interrupt's own fields, so the likely names all work. */
 const FIELD_NAMES = {
@@ -14,59 +17,115 @@ const FIELD_NAMES = {
   arguments: ['arguments', 'args', 'input', 'parameters'],
 }
 
+/** How long the agent may go on, after a late answer, before it asks for its next tool. */
+const REPLY_TIMEOUT_MS = 60_000
+
 /** Answers the Invoke API's `pending_interrupt` or a WebSocket's `message_stream_reply.interrupt`. */
-export async function answer({ message, sender, manifest, run }: Visit): Promise<Response> {
+export const answer: Platform['answer'] = async ({ message, sender, manifest, backend, run, tell }) => {
+  const config = manifest.platforms.agentworks
   const isWebSocket = at(message, 'pending_interrupt') === undefined
   const place = isWebSocket ? 'message_stream_reply.interrupt' : 'pending_interrupt'
-  const interrupt = at(message, place)
-  if (!isObject(interrupt)) throw malformed('', 'Expected pending_interrupt, or message_stream_reply.interrupt')
-
-  const field = fieldReader(interrupt, manifest.platforms.agentworks?.fields)
-  const id = field('id')
-  const name = field('name')
-  if (textOf(id) === undefined) throw malformed(`${place}.interrupt_id`, missing('id'))
-  if (typeof name !== 'string') throw malformed(`${place}.tool_name`, missing('name'))
+  const { id, tool, arguments: given } = readInterrupt(at(message, place), place, config)
 
   const envelope = isWebSocket ? at(message, 'meta') : message
-  const sessionId = textOf(at(envelope, 'session_id')) ?? sender.sessionId
-  const given = field('arguments') ?? null
-  // Running without arguments that were sent under some other name could do far more than was asked.
-  const stray = given === null && Object.keys(interrupt).find((key) => mayHoldArguments(interrupt[key], name))
-  if (stray)
-    throw malformed(
-      `${place}.${stray}`,
-      'May hold the arguments. If so, name it in platforms.agentworks.fields.arguments',
-    )
-  const call: ToolCall = {
-    caller: sender.caller,
-    tool: name,
-    arguments: typeof given === 'string' ? given : stringifyExact(given),
-    user: textOf(at(envelope, 'user_id')) ?? sender.user,
-    sessionId,
-    // Interrupt ids can start over in each session, so one without its session identifies nothing.
-    requestKey: sessionId === undefined ? sender.requestKey : textOf(id),
-  }
+  const sessionId = idOf(at(envelope, 'session_id')) ?? sender.sessionId
+  const user = idOf(at(envelope, 'user_id')) ?? sender.user
+  // Interrupt ids can start over in each session, so one without its session identifies nothing.
+  const requestKey = sessionId === undefined ? sender.requestKey : idOf(id)
+  const call = { caller: sender.caller, tool, arguments: given, user, sessionId, requestKey }
 
   const outcome = await run(call)
-  const result = resultOf(outcome)
-  if (!result) return respond(outcome)
-  const interrupt_response = { interrupt_id: id ?? null, ...result }
-  const reply: ExactJson = isWebSocket
-    ? { meta: envelope ?? null, interrupt_response }
-    : { session_id: at(message, 'session_id') ?? sessionId ?? null, interrupt_response, stream: true }
-  return new Response(stringifyExact(reply), { headers: headersFor(outcome) })
+  if (hasEnded(outcome)) {
+    const interrupt_response = responseTo(id, await tell(call, outcome))
+    const reply: ExactJson = isWebSocket
+      ? { meta: envelope ?? null, interrupt_response }
+      : { session_id: at(message, 'session_id') ?? sessionId ?? null, interrupt_response, stream: true }
+    return new Response(stringifyExact(reply), { headers: headersFor(outcome) })
+  }
+
+  // The sender should come again, unless pertool takes the answer to AgentWorks itself.
+  const response = respond(outcome)
+  if (response.status !== 202 || isWebSocket || !config?.invokeUrl || sessionId === undefined) return response
+  const isNoted = await backend.errands.add('agentworks', call, { id: stringifyExact(id) }, outcome.callId).then(
+    () => true,
+    () => false,
+  )
+  if (isNoted) response.headers.set('pertool-delivers', 'true')
+  return response
 }
 
-/** Nothing for a call that still waits, or for a passing fault of ours: the sender should come again, not the model. */
-function resultOf(outcome: Outcome): { action: string; response_data: string } | undefined {
-  if (outcome.status === 'succeeded') {
-    const { output, modelOutput = output } = outcome
-    return { action: 'RESPOND', response_data: JSON.stringify(modelOutput) }
-  }
-  if (!('error' in outcome) || (outcome.status === 'rejected' && outcome.error.retryable)) return undefined
-  const { code, message } = outcome.error
-  return { action: 'ERROR', response_data: JSON.stringify({ code, message }) }
+export const post: Platform['post'] = async ({ sessionId, task }, to, late, { manifest, fill }) => {
+  const config = manifest.platforms.agentworks
+  if (!config?.invokeUrl) throw new Error('platforms.agentworks.invokeUrl is no longer set')
+  const headers = await Promise.all(
+    Object.entries(config.invokeHeaders ?? {}).map(async ([name, value]) => [name, await fill(value)]),
+  )
+  const body = stringifyExact({
+    session_id: sessionId,
+    interrupt_response: responseTo(parseExact(to.id ?? 'null', 1), late),
+    stream: true,
+  })
+  const response = await request(await fill(config.invokeUrl), Object.fromEntries(headers), body, REPLY_TIMEOUT_MS)
+
+  // The answer has been taken. Nobody else reads this reply, so the agent's next interrupt is pertool's to answer too.
+  const user = task.kind === 'answer' ? task.call.user : undefined
+  return parseReply(await readAsFarAsItGoes(response)).flatMap((reply): Pending[] => {
+    try {
+      const { id, ...call } = readInterrupt(at(reply, 'pending_interrupt'), 'pending_interrupt', config)
+      return [{ to: { id: stringifyExact(id) }, call: { ...call, user, requestKey: idOf(id) } }]
+    } catch (error) {
+      if (error instanceof Refusal) return []
+      throw error
+    }
+  })
 }
+
+async function readAsFarAsItGoes({ body }: Response): Promise<string> {
+  const chunks: Uint8Array[] = []
+  try {
+    for await (const chunk of body ?? []) chunks.push(chunk)
+  } catch {
+    // A stream may stay open after its interrupt, until the timeout ends it.
+  }
+  return Buffer.concat(chunks).toString()
+}
+
+function readInterrupt(
+  interrupt: ExactJson | undefined,
+  place: string,
+  config: AgentWorksConfig | undefined,
+): { id: ExactJson; tool: string; arguments: string } {
+  const refuse = (path: string, message: string): Refusal => malformed('interrupt', path, message)
+  if (!isObject(interrupt)) throw refuse('', 'Expected pending_interrupt, or message_stream_reply.interrupt')
+  if (isConfirmation(interrupt))
+    throw refuse(place, 'It asks a person for a confirmation, not a tool for its result, so nothing was run')
+
+  const [id, tool, given] = (['id', 'name', 'arguments'] as const).map((field) =>
+    [config?.fields?.[field] ?? [], FIELD_NAMES[field]]
+      .flat()
+      .map((name) => at(interrupt, name))
+      .find((value) => value !== undefined),
+  )
+  const advice = 'If the interrupt has it under another name, set platforms.agentworks.fields'
+  if (id === undefined || idOf(id) === undefined) throw refuse(`${place}.interrupt_id`, `Required. ${advice}.id`)
+  if (typeof tool !== 'string') throw refuse(`${place}.tool_name`, `Required. ${advice}.name`)
+  // Running without arguments that were sent under some other name could do far more than was asked.
+  const stray = given === undefined && Object.keys(interrupt).find((key) => mayHoldArguments(interrupt[key], tool))
+  if (stray)
+    throw refuse(`${place}.${stray}`, 'May hold the arguments. If so, name it in platforms.agentworks.fields.arguments')
+  return { id, tool, arguments: argumentsOf(given) }
+}
+
+const mayHoldArguments = (value: ExactJson | undefined, tool: string): boolean =>
+  isObject(value)
+    ? Object.values(value).some((member) => member !== tool)
+    : typeof value === 'string' && /^\s*\{\s*"/.test(value)
+
+const responseTo = (id: ExactJson, { isError, value }: Answer): ExactJson => ({
+  interrupt_id: id,
+  action: isError ? 'ERROR' : 'RESPOND',
+  response_data: JSON.stringify(value),
+})
 
 /** The body goes on to AgentWorks as it is, so what only the sender needs travels beside it. */
 const headersFor = ({ callId, replayed = false }: Outcome): Record<string, string> => ({
@@ -74,30 +133,3 @@ const headersFor = ({ callId, replayed = false }: Outcome): Record<string, strin
   'pertool-replayed': String(replayed),
   ...(callId && { 'pertool-call-id': callId }),
 })
-
-const fieldReader =
-  (interrupt: ExactJson, mapped: AgentWorksConfig['fields']) =>
-  (field: keyof typeof FIELD_NAMES): ExactJson | undefined =>
-    [mapped?.[field] ?? [], FIELD_NAMES[field]]
-      .flat()
-      .map((name) => at(interrupt, name))
-      .find((value) => value !== undefined)
-
-const at = (value: ExactJson | undefined, path: string): ExactJson | undefined =>
-  argumentAt(value, path) as ExactJson | undefined
-
-const mayHoldArguments = (value: ExactJson | undefined, toolName: string): boolean =>
-  isObject(value)
-    ? Object.values(value).some((member) => member !== toolName)
-    : typeof value === 'string' && /^\s*\{\s*"/.test(value)
-
-/** An id may be text or a number of any length. */
-function textOf(id: ExactJson | undefined): string | undefined {
-  if (typeof id === 'number' || id instanceof Digits) return stringifyExact(id)
-  return typeof id === 'string' && id !== '' ? id : undefined
-}
-
-const missing = (field: string): string =>
-  `Required. If the interrupt has it under another name, set platforms.agentworks.fields.${field}`
-
-const malformed = (path: string, message: string): Refusal => new Refusal(invalid('interrupt', [{ path, message }]))

@@ -1,0 +1,103 @@
+import type { ToolCall } from '../call/call.ts'
+import { digest } from '../json/digest.ts'
+import type { Answer } from '../model/answer.ts'
+import type { Pending, PlatformName } from '../platforms/platforms.ts'
+import type { Listed, Row, RowKey, Rows, Written } from './rows.ts'
+
+/** How long a finished errand is kept, so that a late webhook or poll does not make it again. */
+const RETENTION_MS = 30 * 24 * 60 * 60_000
+
+export type Task =
+  /** Ask the platform which calls the session waits for. `stirredAt` is its last sign of life. */
+  | { readonly kind: 'poll'; readonly stirredAt: number }
+  /** Run a call, or wait for `callId`, then record its `answer`, then post that. */
+  | {
+      readonly kind: 'answer'
+      readonly to: Pending['to']
+      readonly call: ToolCall
+      readonly callId?: string
+      readonly answer?: Answer
+    }
+
+/** Something that pertool owes a platform. Like a call's record, this is part of the ledger's stored format. */
+export interface Errand {
+  readonly id: string
+  readonly platform: PlatformName
+  readonly sessionId: string
+  readonly task: Task
+  readonly state: 'open' | 'undelivered' | 'done'
+  readonly createdAt: number
+  /** While a sweeper is at it, this is when its lease ends. */
+  readonly dueAt: number
+  readonly failure?: { readonly since: number; readonly count: number; readonly message: string }
+}
+
+/** Errands have rows of their own in the ledger's table, under keys that no tool's name can start with. */
+export class Errands {
+  readonly #rows: Rows
+  readonly now: () => number
+
+  constructor(rows: Rows, now: () => number) {
+    this.#rows = rows
+    this.now = now
+  }
+
+  /** Has a session polled at once, also if a sweeper is in the middle of that and may have missed something. */
+  async watch(platform: PlatformName, sessionId: string): Promise<string> {
+    const errand = this.#fresh(platform, sessionId, [], { kind: 'poll', stirredAt: this.now() })
+    let { written, row } = await this.#put(errand)
+    while (!written) ({ written, row } = await this.#put(errand, row))
+    return errand.id
+  }
+
+  /** Notes a call that is to be answered. Gives nothing if it has been noted before. */
+  async add(
+    platform: PlatformName,
+    call: ToolCall,
+    to: Pending['to'],
+    callId?: string,
+  ): Promise<Row<Errand> | undefined> {
+    // The ledger has the arguments of a call that is under way, without their secrets.
+    const task = { kind: 'answer', to, call: callId ? { ...call, arguments: '' } : call, callId } as const
+    const { written, row } = await this.#put(this.#fresh(platform, call.sessionId ?? '', [call.caller.name, to], task))
+    return written ? row : undefined
+  }
+
+  async read(id: string): Promise<Row<Errand> | undefined> {
+    return /^errand_[0-9a-f]{32}$/.test(id) ? this.#rows.get<Errand>(keyOf(id)) : undefined
+  }
+
+  /** Gives nothing if someone else changed it first, whose business it then is. */
+  async change(row: Row<Errand>, change: Partial<Errand>): Promise<Row<Errand> | undefined> {
+    const { written, row: after } = await this.#put({ ...row.value, ...change }, row)
+    return written ? after : undefined
+  }
+
+  /** The `place` of an errand that waits for a call is that call's id. */
+  async *list(
+    state: 'open' | 'undelivered',
+    after?: { pk: string; place: string },
+  ): AsyncIterable<Listed & { id: string }> {
+    for await (const listed of this.#rows.list(`errand ${state}`, { after: after && { ...after, sk: SORT_KEY } })) {
+      yield { ...listed, id: listed.pk.slice(1) }
+    }
+  }
+
+  #fresh(platform: PlatformName, sessionId: string, identity: (string | Pending['to'])[], task: Task): Errand {
+    const id = `errand_${digest([platform, sessionId, ...identity]).slice(0, 32)}`
+    return { id, platform, sessionId, task, state: 'open', createdAt: this.now(), dueAt: this.now() }
+  }
+
+  #put(errand: Errand, over?: Row<Errand>): Promise<Written<Errand>> {
+    const { id, state, task, dueAt, createdAt } = errand
+    if (state === 'done')
+      return this.#rows.put(keyOf(id), { value: errand, over, expiresAt: this.now() + RETENTION_MS })
+    const awaited = state === 'open' && task.kind === 'answer' ? task.callId : undefined
+    const listing = { list: `errand ${state}`, place: awaited ?? String(createdAt), dueAt }
+    return this.#rows.put(keyOf(id), { value: errand, over, listing })
+  }
+}
+
+const SORT_KEY = 'errand'
+
+const keyOf = (id: string): RowKey => ({ pk: `#${id}`, sk: SORT_KEY })

@@ -1,0 +1,57 @@
+import type { ToolCall } from '../call/call.ts'
+import type { Outcome, Success } from '../call/outcome.ts'
+import { isObject, type Json } from '../json/json.ts'
+import type { Ledger } from '../ledger/ledger.ts'
+import { createLogger } from '../log/logger.ts'
+import type { ToolSpec } from '../manifest.ts'
+import { CUT, READ_RESULT } from './contract.ts'
+import { lengthOf, shorten } from './shorten.ts'
+
+/** What a model is told of a call. */
+export interface Answer {
+  readonly isError: boolean
+  readonly value: Json
+}
+
+const DEFAULT_CAP = 50_000
+
+export const capOf = (tool: ToolSpec | undefined): number => tool?.maxModelCharacters ?? DEFAULT_CAP
+
+export const shownOf = ({ output, modelOutput = output }: Pick<Success, 'output' | 'modelOutput'>): Json => modelOutput
+
+/** For platforms that take text: a string as it is, anything else as JSON. */
+export const textOf = ({ value }: Answer): string => (typeof value === 'string' ? value : JSON.stringify(value))
+
+const WAITS_FOR = {
+  running: 'is still running',
+  awaiting_approval: 'waits for a person to approve it',
+  suspended: 'waits for an answer',
+}
+
+/** An outcome within the cap. A result that is over it is shortened, and kept for `read_result`. */
+export async function answerOf(outcome: Outcome, call: ToolCall, cap: number, ledger: Ledger): Promise<Answer> {
+  if ('error' in outcome)
+    return { isError: true, value: shorten({ code: outcome.error.code, message: outcome.error.message }, cap) }
+  if (outcome.status !== 'succeeded') {
+    const message = `There is no result yet: the call ${WAITS_FOR[outcome.status]}. Do not make it again. Ask ${READ_RESULT.name} for this call_id later.`
+    const question = outcome.status === 'suspended' && { suspended: shorten(outcome.suspended, cap - 600) }
+    return { isError: true, value: { code: outcome.status, message, call_id: outcome.callId ?? null, ...question } }
+  }
+
+  const whole = shownOf(outcome)
+  const length = lengthOf(whole)
+  // Its pages are cut to the cap of the tool that they are from.
+  if (length <= cap || call.tool === READ_RESULT.name) return { isError: false, value: whole }
+
+  const callId = outcome.version ? outcome.callId : await ledger.keep(call, whole).catch(lost)
+  const how = callId
+    ? `Call ${READ_RESULT.name} with this call_id for all of it.`
+    : 'The rest could not be kept. Call the tool again.'
+  const mark = { call_id: callId ?? null, total_characters: length, message: `This result was shortened. ${how}` }
+  const short = shorten(whole, cap - lengthOf(mark) - 40)
+  return { isError: false, value: { ...(isObject(short) ? short : { result: short }), [CUT]: mark } }
+}
+
+function lost(error: unknown): undefined {
+  createLogger({}).error('A long result could not be kept', error)
+}

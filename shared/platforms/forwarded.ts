@@ -1,0 +1,43 @@
+import { rejected } from '../call/outcome.ts'
+import type { ExactJson } from '../json/exact.ts'
+import type { Answer } from '../model/answer.ts'
+import { Refusal } from '../router/envelope.ts'
+import { argumentsOf, at, idOf, malformed } from './fields.ts'
+import type { Visit } from './platforms.ts'
+
+const MAX_CALLS = 128
+/** For all the answers of one reply. At three bytes a character, and escaped twice, that still fits a Lambda's result. */
+const MAX_CHARACTERS = 1_000_000
+
+export interface Requested {
+  readonly id: ExactJson | undefined
+  readonly name: ExactJson | undefined
+  readonly arguments: ExactJson | undefined
+  /** The model ran out of tokens in it, so its arguments may parse and yet lack something. */
+  readonly isCutOff?: boolean
+}
+
+/** Runs the tool calls of a model's reply side by side. Each gets an answer, in order, whatever becomes of the others. */
+export function answerAll(
+  { message, sender, run, tell }: Visit,
+  requested: readonly Requested[],
+): Promise<(Answer & { id: string })[]> {
+  if (requested.length > MAX_CALLS) throw new Refusal(rejected('too_large', `A reply may have ${MAX_CALLS} tool calls`))
+  const ids = requested.map(({ id }) => id)
+  if (!ids.every((id) => typeof id === 'string')) throw malformed('reply', '', 'Every tool call needs its id')
+
+  // Some providers number their calls from zero in every reply, or not at all, so an id alone identifies nothing.
+  const replyId = idOf(at(message, 'id')) ?? sender.requestKey
+  return Promise.all(
+    requested.map(async ({ name, arguments: given, isCutOff }, index) => {
+      const id = ids[index] as string
+      const requestKey =
+        replyId && JSON.stringify([replyId, id, ids.slice(0, index).filter((other) => other === id).length])
+      const call = { ...sender, tool: idOf(name) ?? '', arguments: argumentsOf(given), requestKey }
+      const outcome = isCutOff
+        ? rejected('invalid_json', 'The reply was cut off inside this call, so it was not run')
+        : await run(call)
+      return { id, ...(await tell(call, outcome, Math.floor(MAX_CHARACTERS / requested.length))) }
+    }),
+  )
+}

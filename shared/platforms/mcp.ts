@@ -1,0 +1,91 @@
+import {
+  type CallToolResult,
+  createMcpHandler,
+  localhostAllowedOrigins,
+  originValidationResponse,
+  ProtocolError,
+  Server,
+  type Tool,
+} from '@modelcontextprotocol/server'
+import type { ToolCall } from '../call/call.ts'
+import { type ExactJson, stringifyExact } from '../json/exact.ts'
+import { isObject } from '../json/json.ts'
+import { textOf } from '../model/answer.ts'
+import { READ_RESULT } from '../model/contract.ts'
+import { mcpToolOf } from '../model/mcp-tool.ts'
+import { decodeText, parseMessage } from '../router/body.ts'
+import type { Catalogue } from '../router/catalogue.ts'
+import { at, idOf } from './fields.ts'
+import type { Visit } from './platforms.ts'
+
+const PARSE_ERROR = -32700
+const INVALID_PARAMS = -32602
+const META_KEYS = ['pertool/idempotencyKey', 'idempotencyKey']
+/** What n8n's client adds to every call's arguments. */
+const CLIENT_KEYS = ['toolCallId', 'sessionId', 'action', 'chatInput']
+
+/** Stateless Streamable HTTP. The SDK speaks the protocol, in both revisions, and never sees a schema to validate by. */
+export async function serveMcp(
+  request: Request,
+  body: Uint8Array,
+  visitWith: (message: ExactJson) => Visit,
+  catalogue: Catalogue,
+): Promise<Response> {
+  let visit: Visit
+  try {
+    visit = visitWith(parseMessage(decodeText(body)))
+  } catch (error) {
+    return Response.json(
+      { jsonrpc: '2.0', id: null, error: { code: PARSE_ERROR, message: (error as Error).message } },
+      { status: 400 },
+    )
+  }
+  const refusal = originValidationResponse(request, [...localhostAllowedOrigins(), ...visit.manifest.mcp.origins])
+  if (refusal) return refusal
+
+  const handler = createMcpHandler(() => serverFor(visit, catalogue), { responseMode: 'json' })
+  try {
+    const response = await handler.fetch(new Request(request.url, { method: 'POST', headers: request.headers, body }))
+    // Read before the handler closes, since the older revision's replies are streams even when they hold one message.
+    const bytes = await response.arrayBuffer()
+    return new Response(bytes.byteLength > 0 ? bytes : null, response)
+  } finally {
+    await handler.close()
+  }
+}
+
+function serverFor({ message, sender, manifest, run, tell }: Visit, catalogue: Catalogue): Server {
+  // With listChanged, a subscription would stay open, and hold the Lambda until its timeout.
+  const server = new Server({ name: manifest.name, version: '1' }, { capabilities: { tools: { listChanged: false } } })
+
+  server.setRequestHandler('tools/list', () => ({
+    tools: catalogue.contractsFor(sender.caller).map(mcpToolOf) as Tool[],
+  }))
+
+  server.setRequestHandler('tools/call', async ({ params }, { mcpReq }) => {
+    // From our own reading of the body, because the SDK's has rounded its long numbers.
+    const exact = at([message].flat().find((each) => idOf(at(each, 'id')) === String(mcpReq.id)) ?? message, 'params')
+    const call: ToolCall = {
+      ...sender,
+      tool: params.name,
+      arguments: stringifyExact(at(exact, 'arguments') ?? null),
+      requestKey: sender.requestKey ?? META_KEYS.map((key) => idOf(at(at(exact, '_meta'), key))).find(Boolean),
+      duplicateWindowSeconds: manifest.mcp.duplicateWindowSeconds,
+      clientKeys: CLIENT_KEYS,
+    }
+    const outcome = await run(call)
+    if ('error' in outcome && outcome.error.code === 'unknown_tool')
+      throw new ProtocolError(INVALID_PARAMS, outcome.error.message)
+
+    const answer = await tell(call, outcome)
+    const content = [{ type: 'text' as const, text: textOf(answer) }]
+    if (answer.isError) return { content, isError: true }
+    const { outputSchema } = mcpToolOf(catalogue.named(call.tool) ?? READ_RESULT) as Tool
+    const isStructured = outputSchema !== undefined || isObject(answer.value as ExactJson)
+    return server.projectCallToolResult(
+      { content, ...(isStructured && { structuredContent: answer.value }) } as CallToolResult,
+      outputSchema,
+    )
+  })
+  return server
+}

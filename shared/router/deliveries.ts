@@ -1,0 +1,61 @@
+import { rejected } from '../call/outcome.ts'
+import { parseUnrounded } from '../json/exact.ts'
+import type { Json } from '../json/json.ts'
+import type { Errand } from '../ledger/errands.ts'
+import type { Backend } from './backend.ts'
+import { type CallDetails, detailsOf, Refusal } from './envelope.ts'
+
+/** An answer that could not be delivered, as an operator sees it: with its call, where that has a record. */
+export async function undeliveredDetails({ ledger }: Backend, errand: Errand): Promise<CallDetails> {
+  const { id, platform, sessionId, task, failure } = errand
+  const delivery = { id, platform, attempts: failure?.count ?? 0, error: failure?.message ?? '' }
+  const { call, callId = '', answer } = task.kind === 'answer' ? task : { call: undefined, answer: undefined }
+  const record = (await ledger.read(callId))?.record
+  if (record) return { ...detailsOf(record), delivery }
+
+  const status = !answer ? 'running' : answer.isError ? 'failed' : 'succeeded'
+  const about = {
+    tool: call?.tool ?? '',
+    input: inputOf(call?.arguments),
+    caller: call?.caller.name ?? '',
+    user: call?.user,
+  }
+  return {
+    call_id: null,
+    status,
+    version: 0,
+    replayed: false,
+    output: answer?.value,
+    ...about,
+    session_id: sessionId,
+    history: [],
+    decisions: [],
+    delivery,
+  }
+}
+
+function inputOf(text = 'null'): Json {
+  try {
+    return parseUnrounded(text)
+  } catch {
+    return text
+  }
+}
+
+/** `retry` starts its three days of tries again, and `dismiss` takes it off the list. */
+export async function decideDelivery(
+  backend: Backend,
+  id: string,
+  action: 'retry' | 'dismiss',
+): Promise<{ id: string; state: Errand['state'] }> {
+  const { errands } = backend
+  const row = await errands.read(id)
+  if (!row) throw new Refusal(rejected('unknown_call', 'There is no such delivery'))
+  const state = action === 'retry' ? 'open' : 'done'
+  const changed =
+    row.value.state === 'undelivered' &&
+    (await errands.change(row, { state, dueAt: errands.now(), failure: undefined }))
+  if (!changed) throw new Refusal(rejected('wrong_state', `Could not ${action}: the delivery has not been given up`))
+  if (action === 'retry') await backend.nudge({ errandId: id })
+  return { id, state }
+}
