@@ -1,0 +1,66 @@
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs'
+import { availableParallelism, tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { Command, InvalidArgumentError, Option } from 'commander'
+import { planLoad } from './plan.ts'
+import { formatTable } from './report.ts'
+import { pertool } from './subjects/pertool.ts'
+import { powertools } from './subjects/powertools.ts'
+import { brokenPromises } from './tally.ts'
+import { type Row, runTrial } from './trial.ts'
+
+const SUBJECTS = {
+  pertool: pertool('pertool', 'refund'),
+  reconcile: pertool('pertool with `reconcile`', 'refund_reconciled'),
+  powertools,
+}
+
+const wholeNumber =
+  (min: number, max: number) =>
+  (text: string): number => {
+    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text)
+    throw new InvalidArgumentError(`Expected a whole number from ${min} to ${max}.`)
+  }
+
+const { deliveries, seed, handlers, limitSeconds, json } = new Command('npm run chaos --')
+  .description('Sends refunds with duplicates, kills and a faulty ledger link, and counts what gets paid.')
+  .option('--deliveries <count>', 'how many to send, not counting retries', wholeNumber(1, 1_000_000), 10_000)
+  .option('--seed <number>', 'chooses the load and the faults', wholeNumber(0, 2 ** 32), 1)
+  .addOption(
+    new Option('--handlers <names...>', 'which rows to measure')
+      .choices(Object.keys(SUBJECTS))
+      .default(['pertool', 'powertools']),
+  )
+  .option('--limit-seconds <seconds>', 'when to give up on the whole run', wholeNumber(1, 86_400), 900)
+  .option('--json', 'print JSON in place of the table')
+  .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
+  .parse()
+  .opts<{ deliveries: number; seed: number; handlers: (keyof typeof SUBJECTS)[]; limitSeconds: number; json?: true }>()
+
+// Exiting is enough to stop a trial: the reaper then kills the functions' processes.
+const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'pertool-chaos-')))
+process.on('exit', () => rmSync(scratch, { recursive: true, force: true, maxRetries: 3 }))
+process.on('SIGINT', () => process.exit(130)).on('SIGTERM', () => process.exit(143))
+setTimeout(() => {
+  console.error(`Gave up after ${limitSeconds} s. Lower --deliveries, or raise --limit-seconds.`)
+  process.exit(2)
+}, limitSeconds * 1000).unref()
+
+const load = planLoad(seed, deliveries)
+const rows: Row[] = []
+for (const subject of handlers.map((name) => SUBJECTS[name])) {
+  console.error(`${subject.name}: ${deliveries} deliveries for ${load.orders.length} orders`)
+  const row = await runTrial(subject, load, seed, mkdtempSync(join(scratch, 'trial-')))
+  rows.push(row)
+  for (const broken of subject.isPeer ? [] : brokenPromises(row)) {
+    console.error(`FAILED: ${subject.name} has ${broken}`)
+    process.exitCode = 1
+  }
+}
+
+const run = { deliveries, orders: load.orders.length, seed, node: process.version, cores: availableParallelism() }
+console.log(
+  json
+    ? JSON.stringify({ ...run, rows }, null, 2)
+    : `${formatTable(rows)}\n\n${deliveries} deliveries, ${run.orders} orders, seed ${seed}, Node ${run.node}, ${run.cores} cores`,
+)

@@ -1,0 +1,27 @@
+// Node 20 cannot run TypeScript, so the benchmark is bundled first. pertool stays outside the bundle, in dist/,
+// because it finds its workers and bootstraps beside its own files.
+import { fileURLToPath } from 'node:url'
+import { build } from 'esbuild'
+
+const bundle = new URL('../node_modules/.cache/pertool/chaos.mjs', import.meta.url)
+const OWN_PACKAGE = /^(\.\.\/)+((cli|infra|shared)\/.+)\.ts$/
+
+await build({
+  entryPoints: [fileURLToPath(new URL('chaos.ts', import.meta.url))],
+  outfile: fileURLToPath(bundle),
+  bundle: true,
+  packages: 'external',
+  platform: 'node',
+  format: 'esm',
+  plugins: [
+    {
+      name: 'dist',
+      setup: (bundler) =>
+        bundler.onResolve({ filter: OWN_PACKAGE }, ({ path }) => ({
+          path: new URL(path.replace(OWN_PACKAGE, '../dist/$2.js'), import.meta.url).href,
+          external: true,
+        })),
+    },
+  ],
+})
+await import(bundle.href)
