@@ -31,7 +31,7 @@ const { deliveries, seed, handlers, limitSeconds, json } = new Command('npm run 
       .choices(Object.keys(SUBJECTS))
       .default(['pertool', 'powertools']),
   )
-  .option('--limit-seconds <seconds>', 'when to give up on the whole run', wholeNumber(1, 86_400), 900)
+  .option('--limit-seconds <seconds>', 'when to give up on the whole run', wholeNumber(1, 86_400), 1800)
   .option('--json', 'print JSON in place of the table')
   .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
   .parse()
