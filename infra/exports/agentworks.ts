@@ -1,5 +1,5 @@
 import { modelSchemaOf } from '../../shared/model/contract.ts'
-import { portableSchema } from '../../shared/model/mcp-tool.ts'
+import { portableSchema } from '../../shared/schema/portable.ts'
 import type { Format } from './format.ts'
 
 export const agentworks: Format = (contracts) =>

@@ -1,4 +1,4 @@
-import { portableSchema } from '../../shared/model/mcp-tool.ts'
+import { portableSchema } from '../../shared/schema/portable.ts'
 import { BuildError, collect } from '../compiler/problems.ts'
 import type { Format } from './format.ts'
 import { checkNames, plainNames } from './names.ts'

@@ -1,5 +1,5 @@
 import type { Contract } from '../../shared/model/contract.ts'
-import { portableSchema } from '../../shared/model/mcp-tool.ts'
+import { portableSchema } from '../../shared/schema/portable.ts'
 import type { JsonSchema } from '../../shared/schema/position.ts'
 import { mapSchema } from '../compiler/json-schema.ts'
 import type { Exporting, Format } from './format.ts'

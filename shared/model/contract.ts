@@ -1,4 +1,5 @@
 import type { ToolSpec } from '../manifest.ts'
+import { portableSchema } from '../schema/portable.ts'
 import type { JsonSchema } from '../schema/position.ts'
 
 /** What a model, or the platform in front of it, is told of a tool. */
@@ -55,8 +56,9 @@ export const READ_RESULT: Contract = {
 }
 
 /** The schema of what a model really gets, which is not the output if `toModelOutput` or the cap has been at it. */
-export function modelSchemaOf({ outputSchema, hasModelOutput }: Contract): JsonSchema {
-  if (!outputSchema || hasModelOutput) return { type: ['object', 'array', 'string', 'number', 'boolean', 'null'] }
+export function modelSchemaOf({ outputSchema: declared, hasModelOutput }: Contract): JsonSchema {
+  if (!declared || hasModelOutput) return { type: ['object', 'array', 'string', 'number', 'boolean', 'null'] }
+  const outputSchema = portableSchema(declared)
   if (outputSchema.type === 'object') {
     const isOpen = [outputSchema.additionalProperties, outputSchema.unevaluatedProperties].every(
       (extras) => (extras ?? true) === true,
@@ -66,7 +68,7 @@ export function modelSchemaOf({ outputSchema, hasModelOutput }: Contract): JsonS
       : { ...outputSchema, properties: { ...(outputSchema.properties as object), [CUT]: CUT_SCHEMA } }
   }
   // References are to the root, so what they point into has to stay there.
-  const { $schema, $defs, definitions, ...whole } = outputSchema
+  const { $defs, ...whole } = outputSchema
   const shortened = { type: 'object', properties: { result: {}, [CUT]: CUT_SCHEMA }, required: [CUT] }
-  return JSON.parse(JSON.stringify({ $schema, $defs, definitions, anyOf: [whole, shortened] }))
+  return { anyOf: [whole, shortened], ...($defs ? { $defs } : {}) }
 }

@@ -97,7 +97,7 @@ export class Position {
 function resolve(schema: unknown, root: JsonSchema, within: readonly unknown[] = []): Resolved {
   if (!isObject(schema) || within.includes(schema)) return { keywords: {}, all: [], choices: [] }
   const next = (part: unknown): Resolved => resolve(part, root, [...within, schema])
-  const referred = typeof schema.$ref === 'string' ? [follow(schema.$ref, root)] : []
+  const referred = typeof schema.$ref === 'string' ? [followPointer(schema.$ref, root)] : []
   return {
     keywords: schema,
     all: [...referred, ...list(schema.allOf)].map(next),
@@ -105,7 +105,7 @@ function resolve(schema: unknown, root: JsonSchema, within: readonly unknown[] =
   }
 }
 
-function follow(reference: string, root: JsonSchema): unknown {
+export function followPointer(reference: string, root: JsonSchema): unknown {
   if (reference !== '#' && !reference.startsWith('#/')) return undefined
   const steps = decodeURIComponent(reference).split('/').slice(1)
   return steps.reduce<unknown>(

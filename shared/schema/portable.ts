@@ -1,0 +1,78 @@
+import { isObject, mapValues } from '../json/json.ts'
+import { followPointer, type JsonSchema, PREPROCESSED } from './position.ts'
+
+const HOLDS_DATA = ['const', 'default', 'enum', 'example', 'examples', 'dependentRequired']
+const NAMES_SCHEMAS = ['properties', 'patternProperties', 'dependentSchemas', '$defs', 'definitions']
+/** These give or use addresses, which no longer hold once the definitions have moved. */
+const ADDRESSING = ['$id', 'id', '$anchor', '$defs', 'definitions', 'discriminator']
+const LEFT_OUT = [PREPROCESSED, 'descriptionZh', '$schema', ...ADDRESSING]
+
+/**
+ * The same schema in draft 2020-12, without pertool's own keywords. Every reference leads to an entry of `$defs`, so
+ * that the rest can be reshaped. `base` is where the result will stand in its document.
+ */
+export function portableSchema(root: JsonSchema, base = '#'): JsonSchema {
+  const names = new Map<unknown, string>()
+  function refer(reference: string): string {
+    const target = follow(reference, root)
+    if (!names.has(target)) {
+      const stem = (reference.split(/[/#]/).at(-1) || 'root').replace(/[^\w.-]/g, '_')
+      let name = stem
+      for (let count = 2; [...names.values()].includes(name); count++) name = `${stem}_${count}`
+      names.set(target, name)
+    }
+    return `${base}/$defs/${names.get(target)}`
+  }
+  function rewrite(schema: JsonSchema): JsonSchema {
+    const kept = Object.entries(upgrade(schema)).filter(
+      ([key, value]) => value !== undefined && !LEFT_OUT.includes(key),
+    )
+    return { ...Object.fromEntries(kept), ...(typeof schema.$ref === 'string' && { $ref: refer(schema.$ref) }) }
+  }
+
+  const schema = walk(root, rewrite) as JsonSchema
+  const definitions: [string, unknown][] = []
+  // The map grows while it is read, as definitions refer to others.
+  for (const [target, name] of names) definitions.push([name, walk(target ?? {}, rewrite)])
+  return definitions.length > 0 ? { ...schema, $defs: Object.fromEntries(definitions) } : schema
+}
+
+/** Says in 2020-12 what Ajv also reads in the words of draft 7 and of OpenAPI 3.0. */
+function upgrade({ nullable, dependencies, additionalItems, ...schema }: JsonSchema): JsonSchema {
+  const dependent = (isList: boolean): object | undefined => {
+    const entries = Object.entries(dependencies ?? {}).filter(([, each]) => Array.isArray(each) === isList)
+    return entries.length > 0 ? Object.fromEntries(entries) : undefined
+  }
+  return {
+    ...schema,
+    ...(nullable === true && 'type' in schema && { type: [...new Set([schema.type, 'null'].flat())] }),
+    ...(Array.isArray(schema.items) && { prefixItems: schema.items, items: additionalItems }),
+    dependentRequired: schema.dependentRequired ?? dependent(true),
+    dependentSchemas: schema.dependentSchemas ?? dependent(false),
+  }
+}
+
+function walk(value: unknown, rewrite: (schema: JsonSchema) => JsonSchema): unknown {
+  if (Array.isArray(value)) return value.map((item) => walk(item, rewrite))
+  if (!isObject(value)) return value
+  return mapValues(rewrite(value), (held, keyword) => {
+    if (HOLDS_DATA.includes(keyword) || keyword.startsWith('x-')) return held
+    const isMap = NAMES_SCHEMAS.includes(keyword) && isObject(held)
+    return isMap ? mapValues(held, (each) => walk(each, rewrite)) : walk(held, rewrite)
+  })
+}
+
+function follow(reference: string, root: JsonSchema): unknown {
+  function find(test: (schema: JsonSchema) => boolean): JsonSchema | undefined {
+    let found: JsonSchema | undefined
+    walk(root, (schema) => {
+      if (test(schema)) found ??= schema
+      return schema
+    })
+    return found
+  }
+  const [address, fragment = ''] = reference.split('#')
+  if (/^[^/]/.test(fragment)) return find(({ $anchor, $id }) => $anchor === fragment || $id === `#${fragment}`)
+  const start = address ? find(({ $id }) => $id === address) : root
+  return start && followPointer(`#${fragment}`, start)
+}
