@@ -1,0 +1,51 @@
+import { backoffMs, pause, retryAfterMs } from '../backoff.ts'
+import { reasonOf } from '../client-error.ts'
+
+/**
+ * Sends one request, as JSON text, to the Invoke API. Gives the reply's text: whole, or in pieces that each hold only
+ * whole messages.
+ */
+export type Transport = (body: string, signal?: AbortSignal) => Promise<string> | AsyncIterable<string>
+
+export type HeaderSource = Record<string, string> | (() => Record<string, string> | Promise<Record<string, string>>)
+
+const ATTEMPTS = 5
+
+export function httpTransport(url: string, given: HeaderSource = {}): Transport {
+  async function post(body: string, signal?: AbortSignal): Promise<Response> {
+    for (let attempt = 1; ; attempt++) {
+      const headers = new Headers({ 'content-type': 'application/json', accept: 'application/json, text/event-stream' })
+      for (const [name, value] of Object.entries(typeof given === 'function' ? await given() : given))
+        headers.set(name, value)
+      const response = await fetch(url, { method: 'POST', headers, body, signal, redirect: 'manual' }).catch(
+        (cause) => {
+          throw new Error(`AgentWorks gave no answer: ${reasonOf(cause)}`, { cause })
+        },
+      )
+      if (response.ok) return response
+      const text = await response.text()
+      // AgentWorks has no idempotency key, so only what it has surely not acted on is sent again.
+      if (response.status !== 429 || attempt === ATTEMPTS)
+        throw new Error(`AgentWorks answered HTTP ${response.status} ${JSON.stringify(text.slice(0, 300))}`)
+      await pause(Math.max(backoffMs(attempt, 250, 10_000), retryAfterMs(response.headers)), signal)
+    }
+  }
+
+  return async function* (body, signal) {
+    const response = await post(body, signal)
+    const type = response.headers.get('content-type') ?? ''
+    if (/event-stream/i.test(type)) yield* piecesOf(response, /\r\n\r\n|\n\n|\r\r/)
+    else if (/ndjson|jsonl/i.test(type)) yield* piecesOf(response, /\n/)
+    else yield await response.text()
+  }
+}
+
+async function* piecesOf(response: Response, separator: RegExp): AsyncIterable<string> {
+  let rest = ''
+  for await (const text of response.body?.pipeThrough(new TextDecoderStream()) ?? []) {
+    const pieces = (rest + text).split(separator)
+    rest = pieces.pop() ?? ''
+    yield* pieces
+  }
+  yield rest
+}
