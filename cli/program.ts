@@ -54,6 +54,20 @@ export function createProgram(): Command {
   addCalls(program)
 
   program
+    .command('bridge')
+    .description("answer a platform's interrupts over its WebSocket")
+    .addArgument(new Argument('<platform>').choices(['agentworks']))
+    .requiredOption('--url <url>', "the platform's WebSocket")
+    .option(
+      '--header <header>',
+      "repeatable, such as 'Authorization: Bearer {{env:TOKEN}}'",
+      (header: string, earlier: string[] = []) => [...earlier, header],
+    )
+    .option('--caller <name>', 'whose key to use (default: the first caller that is no operator)')
+    .addOption(new Option('--pertool-url <url>', 'a deployed stack, with its key in PERTOOL_KEY').conflicts('caller'))
+    .action(async (_platform, options) => (await import('./commands/bridge.ts')).bridge(options))
+
+  program
     .command('import')
     .description('write typed handlers, to fill in, for a file of contracts')
     .argument('<file>', "an AgentWorks toolkit, an MCP tool list, or OpenAI's or Anthropic's tools")

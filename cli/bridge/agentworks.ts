@@ -1,0 +1,90 @@
+import { once, setMaxListeners } from 'node:events'
+import { pause, pollMs } from '../../shared/client/backoff.ts'
+import { type Client, ClientError } from '../../shared/client/index.ts'
+import { stringifyExact } from '../../shared/json/exact.ts'
+import { parseReply } from '../../shared/platforms/agentworks/messages.ts'
+import { type Delivery, deliveryIn } from './delivery.ts'
+import { AnswerMemory } from './memory.ts'
+import { LastingSocket, type SocketOptions } from './socket.ts'
+
+interface BridgeOptions extends SocketOptions {
+  readonly pertool: Client
+  readonly signal: AbortSignal
+}
+
+/** Answers interrupts until the signal, and then sees those through that are with pertool at that moment. */
+export async function runBridge({ pertool, signal, ...options }: BridgeOptions): Promise<void> {
+  const { log } = options
+  const socket = new LastingSocket(options)
+  const memory = new AnswerMemory()
+  /** The latest delivery of each interrupt that is being answered. */
+  const open = new Map<string, Delivery>()
+  const tasks = new Set<Promise<void>>()
+  const refused = new AbortController()
+  const stopping = AbortSignal.any([signal, refused.signal])
+  // Each interrupt that waits listens, and Node would take more than ten for a leak.
+  setMaxListeners(0, stopping)
+
+  const send = ({ meta }: Delivery, response: string): void =>
+    socket.send(`{"meta":${meta},"interrupt_response":${response}}`)
+
+  function receive(delivery: Delivery): void {
+    const { key, label } = delivery
+    if (delivery.isConfirmation) return log(`${label}: a confirmation, left alone`)
+    const remembered = memory.get(key)
+    if (remembered) {
+      send(delivery, remembered)
+      return log(`${label}: redelivered, and answered from memory`)
+    }
+    const isOpen = open.has(key)
+    if (!isOpen && stopping.aborted) return
+    open.set(key, delivery)
+    if (isOpen) return log(`${label}: redelivered, and still being answered`)
+    const task: Promise<void> = answer(delivery)
+      .catch((error: Error) => log(`${label}: left unanswered. ${error.message}`))
+      .finally(() => {
+        open.delete(key)
+        tasks.delete(task)
+      })
+    tasks.add(task)
+  }
+
+  /** The waiting is done here and not in the client, so that stopping ends a pause but never cuts a request short. */
+  async function answer(delivery: Delivery): Promise<void> {
+    const { key, label, message } = delivery
+    let told = ''
+    for (let round = 0; !stopping.aborted; round++) {
+      const result = await pertool.interrupt(message, { waitMs: 0 }).catch((error) => {
+        if (error instanceof ClientError && error.code === 'no_answer') return undefined
+        throw error
+      })
+      if (result?.status === 'handed_over') return log(`${label}: pertool itself will post the answer`)
+      if (result?.status === 'answered') {
+        const response = stringifyExact(parseReply(result.reply)[0]?.interrupt_response ?? null)
+        memory.add(key, response)
+        send(open.get(key) ?? delivery, response)
+        return log(`${label}: ${JSON.parse(response).action}${result.replayed ? ' (replayed)' : ''}`)
+      }
+      const state = result?.call ? `${result.call.status}, as ${result.call.call_id}` : 'waiting for pertool to answer'
+      if (state !== told) log(`${label}: ${state}`)
+      told = state
+      await pause(pollMs(round), stopping).catch(() => {})
+    }
+    log(`${label}: left unanswered, because the bridge is stopping`)
+  }
+
+  function onFrame(text: string): void {
+    const messages = parseReply(text)
+    if (messages.length === 0) log(`Ignored a frame of ${text.length} characters that holds no JSON message`)
+    for (const delivery of messages.map(deliveryIn)) if (delivery) receive(delivery)
+  }
+
+  const closing = new AbortController()
+  const connected = socket.run(onFrame, closing.signal)
+  connected.catch(() => refused.abort())
+  if (!stopping.aborted) await once(stopping, 'abort')
+  await Promise.all(tasks)
+  closing.abort()
+  await connected
+  if (socket.unconfirmed > 0) log(`Answers that may not have reached AgentWorks: ${socket.unconfirmed}`)
+}

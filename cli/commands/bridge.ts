@@ -1,0 +1,48 @@
+import { type Client, ClientError, createClient } from '../../shared/client/index.ts'
+import { runBridge } from '../bridge/agentworks.ts'
+import { headersFrom, socketUrlFrom, variable } from '../bridge/settings.ts'
+import { CommandError } from '../command-error.ts'
+import { printable } from '../print.ts'
+import { agentOf, withTarget } from '../target.ts'
+
+interface Options {
+  url: string
+  header?: string[]
+  caller?: string
+  pertoolUrl?: string
+}
+
+const SIGNALS = ['SIGINT', 'SIGTERM'] as const
+
+export async function bridge(options: Options): Promise<void> {
+  const socket = { url: socketUrlFrom(options.url), headers: headersFrom(options.header ?? []) }
+  const log = (line: string): void => console.log(printable(`${new Date().toTimeString().slice(0, 8)}  ${line}`))
+
+  const stopped = new AbortController()
+  const stop = (): void => {
+    // With no listener left, a second signal ends the process at once.
+    for (const signal of SIGNALS) process.off(signal, stop)
+    log('Stopping')
+    stopped.abort()
+  }
+  for (const signal of SIGNALS) process.on(signal, stop)
+
+  const run = async (url: string, apiKey: string): Promise<void> =>
+    runBridge({ ...socket, log, signal: stopped.signal, pertool: await checkedClient(url, apiKey) })
+  if (options.pertoolUrl !== undefined) return run(options.pertoolUrl, variable('PERTOOL_KEY', '--pertool-url'))
+  await withTarget(process.cwd(), async ({ url, callers, keyOf }) =>
+    run(url, await keyOf(options.caller ?? agentOf(callers))),
+  )
+}
+
+/** A wrong address or key should show now, and not when an agent is waiting. */
+async function checkedClient(url: string, apiKey: string): Promise<Client> {
+  try {
+    await createClient({ url, apiKey, attempts: 4 }).tools()
+    // The bridge tries again by itself, for as long as it runs.
+    return createClient({ url, apiKey, attempts: 1 })
+  } catch (error) {
+    const message = printable((error as Error).message)
+    throw new CommandError(`pertool at ${url} cannot be used. ${message}`, error instanceof ClientError ? 1 : 2)
+  }
+}
