@@ -90,6 +90,8 @@ export class LastingSocket {
     socket.on('pong', (data) => {
       wasHeard = true
       const confirmed = Number(String(data))
+      // A server may send pongs unasked, with anything in them.
+      if (confirmed > this.#count) return
       for (const number of this.#outbox.keys()) if (number <= confirmed) this.#outbox.delete(number)
     })
     socket.on('unexpected-response', (_request, { statusCode }) => {

@@ -56,7 +56,7 @@ export class Agent {
 }
 
 /** @type {(session: Session) => string} */
-export const closingWords = ({ answers }) => `好的: ${JSON.stringify(answers.at(-1)?.data ?? null)}`
+export const closingWords = ({ answers }) => `Done → ${JSON.stringify(answers.at(-1)?.data ?? null)}`
 
 /** Ids start over in each session, which the documentation does not rule out. @type {(session: Session) => Session} */
 function advance(session) {

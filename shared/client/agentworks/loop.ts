@@ -129,7 +129,10 @@ export function createInvokeLoop(settings: InvokeOptions): InvokeLoop {
         .catch((error) => Promise.reject(new InvokeError(run, error)))
     },
 
-    async resume({ session, user, messages, pending }, { confirmation, ...options } = {}) {
+    async resume({ status, session, user, messages, pending }, { confirmation, ...options } = {}) {
+      // Otherwise it would pass for `done`.
+      if (pending.length === 0)
+        throw new TypeError(`This run is ${status}, with no interrupt to answer. Use send for the next message.`)
       const run: Run = { status: 'failed', session, user, messages: [...messages], pending: [...pending] }
       return answerPending(run, options, confirmation).catch((error) => Promise.reject(new InvokeError(run, error)))
     },
