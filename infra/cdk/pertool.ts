@@ -7,7 +7,7 @@ import { LambdaFunction as LambdaTarget } from 'aws-cdk-lib/aws-events-targets'
 import type { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda'
 import { Construct } from 'constructs'
 import { lambdaTimeoutSeconds, ROUTER_TIMEOUT_SECONDS, SWEEPER_TIMEOUT_SECONDS } from '../../shared/limits.ts'
-import { callerKeySecret, LIVE_ALIAS, type Manifest, type ToolSpec } from '../../shared/manifest.ts'
+import { LIVE_ALIAS, type ToolSpec } from '../../shared/manifest.ts'
 import { didYouMean } from '../../shared/schema/suggest.ts'
 import { serviceFolder, toolFolder } from '../compiler/bundle.ts'
 import { routerSecrets, sweeperSecrets } from '../needs.ts'
@@ -79,7 +79,7 @@ export class Pertool extends Construct {
     // A router that knows of a new tool must not go live before that tool's function is there.
     this.router.node.addDependency(tools)
     this.api = createApi(this, name, this.router, manifest)
-    this.#addOutputs(manifest, secrets)
+    this.#addOutputs(prefix)
   }
 
   /** A tool's function, to grant it more: `bucket.grantRead(pertool.tool('get_invoice'))`. */
@@ -108,11 +108,16 @@ export class Pertool extends Construct {
     this.#tools.set(tool.name, lambda)
   }
 
-  #addOutputs({ callers }: Manifest, secrets: Secrets): void {
-    new CfnOutput(this, 'Url', { value: this.api.apiEndpoint, description: 'The address of the HTTP API' })
-    for (const caller of Object.keys(callers)) {
-      const description = `The secret that holds the key of the caller ${caller}`
-      new CfnOutput(this, `Key-${caller}`, { value: secrets.arnOf(callerKeySecret(caller)), description })
+  /** The commands find these by their descriptions, which stay the same wherever in an app the construct is. */
+  #addOutputs(prefix: string): void {
+    const outputs = {
+      Url: this.api.apiEndpoint,
+      Prefix: prefix,
+      Router: this.router.functionName,
+      Sweeper: this.sweeper.functionName,
     }
+    const scope = new Construct(this, 'Outputs')
+    for (const [id, value] of Object.entries(outputs))
+      new CfnOutput(scope, id, { value, description: `pertool:${id.toLowerCase()}` })
   }
 }

@@ -63,6 +63,11 @@ export class Errands {
     return written ? row : undefined
   }
 
+  /** Whether this answer is, or was, pertool's to post. */
+  async has(platform: PlatformName, call: ToolCall, to: Pending['to']): Promise<boolean> {
+    return (await this.read(idOf(platform, call.sessionId ?? '', [call.caller.name, to]))) !== undefined
+  }
+
   async read(id: string): Promise<Row<Errand> | undefined> {
     return /^errand_[0-9a-f]{32}$/.test(id) ? this.#rows.get<Errand>(keyOf(id)) : undefined
   }
@@ -84,7 +89,7 @@ export class Errands {
   }
 
   #fresh(platform: PlatformName, sessionId: string, identity: (string | Pending['to'])[], task: Task): Errand {
-    const id = `errand_${digest([platform, sessionId, ...identity]).slice(0, 32)}`
+    const id = idOf(platform, sessionId, identity)
     return { id, platform, sessionId, task, state: 'open', createdAt: this.now(), dueAt: this.now() }
   }
 
@@ -99,5 +104,8 @@ export class Errands {
 }
 
 const SORT_KEY = 'errand'
+
+const idOf = (platform: PlatformName, sessionId: string, identity: (string | Pending['to'])[]): string =>
+  `errand_${digest([platform, sessionId, ...identity]).slice(0, 32)}`
 
 const keyOf = (id: string): RowKey => ({ pk: `#${id}`, sk: SORT_KEY })

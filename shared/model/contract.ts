@@ -58,7 +58,8 @@ export const READ_RESULT: Contract = {
 /** The schema of what a model really gets, which is not the output if `toModelOutput` or the cap has been at it. */
 export function modelSchemaOf({ outputSchema: declared, hasModelOutput }: Contract): JsonSchema {
   if (!declared || hasModelOutput) return { type: ['object', 'array', 'string', 'number', 'boolean', 'null'] }
-  const outputSchema = portableSchema(declared)
+  // Any other result goes into a union, where a reference such as #/items would lead nowhere.
+  const outputSchema = declared.type === 'object' ? declared : portableSchema(declared)
   if (outputSchema.type === 'object') {
     const isOpen = [outputSchema.additionalProperties, outputSchema.unevaluatedProperties].every(
       (extras) => (extras ?? true) === true,

@@ -24,8 +24,11 @@ async function sessionAt(
   { manifest, fill }: Outpost,
 ): Promise<{ url: string; headers: Record<string, string> }> {
   const { apiUrl, apiKey } = manifest.platforms['anthropic-agents'] as Required<HostedConfig>
+  const key = await fill(apiKey)
+  // The API's documents name the first header, while its SDK sends the second.
   const headers = {
-    'x-api-key': await fill(apiKey),
+    'x-api-key': key,
+    authorization: `Bearer ${key}`,
     'anthropic-version': '2026-10-21',
     'anthropic-beta': 'managed-agents-2026-04-01',
   }

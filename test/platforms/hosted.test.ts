@@ -226,5 +226,6 @@ test('with invokeUrl, pertool posts a late answer to AgentWorks itself, and answ
       stream: true,
     })),
   )
+  expect((await send()).headers.get('pertool-delivers')).toBe('true')
   expect(agentWorks.requests[0].headers.authorization).toBe(`Bearer ${API_KEY}`)
 })

@@ -43,7 +43,7 @@ export async function startHosted() {
     const [, isOpenAi, id, isEvents] = /^\/v1\/(agents\/)?sessions\/([^/]+)(\/events)?$/.exec(pathname) ?? []
     const isKnown = isOpenAi
       ? headers.authorization === `Bearer ${API_KEY}` && headers['openai-beta'] === 'agents=v1'
-      : headers['x-api-key'] === API_KEY &&
+      : headers.authorization === `Bearer ${API_KEY}` &&
         headers['anthropic-version'] === '2026-10-21' &&
         headers['anthropic-beta']?.includes('managed-agents-2026-04-01')
     const session = hosted.sessions[id]

@@ -17,6 +17,8 @@ const FIELD_NAMES = {
   arguments: ['arguments', 'args', 'input', 'parameters'],
 }
 
+const DELIVERS = 'pertool-delivers'
+
 /** How long the agent may go on, after a late answer, before it asks for its next tool. */
 const REPLY_TIMEOUT_MS = 60_000
 
@@ -34,23 +36,30 @@ export const answer: Platform['answer'] = async ({ message, sender, manifest, ba
   const requestKey = sessionId === undefined ? sender.requestKey : idOf(id)
   const call = { caller: sender.caller, tool, arguments: given, user, sessionId, requestKey }
 
+  const to = { id: stringifyExact(id) }
+  const mayDeliver = !isWebSocket && config?.invokeUrl !== undefined && sessionId !== undefined
   const outcome = await run(call)
   if (hasEnded(outcome)) {
     const interrupt_response = responseTo(id, await tell(call, outcome))
     const reply: ExactJson = isWebSocket
       ? { meta: envelope ?? null, interrupt_response }
       : { session_id: at(message, 'session_id') ?? sessionId ?? null, interrupt_response, stream: true }
-    return new Response(stringifyExact(reply), { headers: headersFor(outcome) })
+    // A sender that missed the 202 has to learn that the answer is being posted already.
+    const isDelivered =
+      mayDeliver && outcome.replayed && (await backend.errands.has('agentworks', call, to).catch(() => false))
+    return new Response(stringifyExact(reply), {
+      headers: { ...headersFor(outcome), ...(isDelivered && { [DELIVERS]: 'true' }) },
+    })
   }
 
   // The sender should come again, unless pertool takes the answer to AgentWorks itself.
   const response = respond(outcome)
-  if (response.status !== 202 || isWebSocket || !config?.invokeUrl || sessionId === undefined) return response
-  const isNoted = await backend.errands.add('agentworks', call, { id: stringifyExact(id) }, outcome.callId).then(
+  if (response.status !== 202 || !mayDeliver) return response
+  const isNoted = await backend.errands.add('agentworks', call, to, outcome.callId).then(
     () => true,
     () => false,
   )
-  if (isNoted) response.headers.set('pertool-delivers', 'true')
+  if (isNoted) response.headers.set(DELIVERS, 'true')
   return response
 }
 
