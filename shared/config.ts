@@ -84,6 +84,8 @@ export interface StageConfig {
   search?: SearchConfig
   /** Opens `querySql` to AweeClaw's TypeScript tools. `migrations` is a folder of `.sql` files. */
   database?: { migrations?: string }
+  /** `email` is subscribed to the alarms, and `xray` traces every function. Default: neither. */
+  monitoring?: { email?: string; xray?: boolean }
   /** What API Gateway lets through on each route. Default: 100 a second, in bursts of 200. */
   throttle?: { requestsPerSecond?: number; burst?: number }
 }

@@ -5,9 +5,11 @@ export interface Environment {
   /** What the name of every tool's function starts with. */
   PERTOOL_FUNCTION_PREFIX?: string
   PERTOOL_SWEEPER?: string
+  /** The deployment's name in CloudWatch. Without it there are no metrics. */
+  PERTOOL_METRICS?: string
   /** A JSON object from the name of each secret that the function may read to its full ARN. */
   PERTOOL_SECRETS?: string
-  /** The command that sets a secret here, with `{name}` and `{arn}` to fill in. */
+  /** The command that sets a secret here, with `{name}` to fill in. */
   PERTOOL_SET_SECRET?: string
 }
 

@@ -37,6 +37,7 @@ export interface Manifest {
   mcp: Required<McpConfig>
   approvals: { webhookUrl?: string }
   throttle: { requestsPerSecond: number; burst: number }
+  monitoring: { xray: boolean; email?: string }
   tools: ToolSpec[]
 }
 

@@ -58,6 +58,7 @@ export function everyTool(scope: Construct, prefix: string): Access {
   })
   return {
     environment: { PERTOOL_FUNCTION_PREFIX: prefix },
+    wildcard: "The prefix matches this deployment's tools alone, whose ARNs would not all fit into a policy.",
     statements: [new PolicyStatement({ actions: ['lambda:InvokeFunction'], resources: [arn] })],
   }
 }
@@ -65,4 +66,9 @@ export function everyTool(scope: Construct, prefix: string): Access {
 export const theSweeper = (sweeper: IFunction): Access => ({
   environment: { PERTOOL_SWEEPER: sweeper.functionName },
   statements: [new PolicyStatement({ actions: ['lambda:InvokeFunction'], resources: [sweeper.functionArn] })],
+})
+
+export const metricsOf = (deployment: string): Access => ({
+  environment: { PERTOOL_METRICS: deployment },
+  statements: [],
 })

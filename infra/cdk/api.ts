@@ -1,12 +1,33 @@
-import { HttpApi, HttpMethod, HttpStage } from 'aws-cdk-lib/aws-apigatewayv2'
+import { Validations } from 'aws-cdk-lib'
+import { AccessLogFormat } from 'aws-cdk-lib/aws-apigateway'
+import { HttpApi, HttpMethod, HttpStage, type IDomainName, LogGroupLogDestination } from 'aws-cdk-lib/aws-apigatewayv2'
 import { HttpLambdaIntegration } from 'aws-cdk-lib/aws-apigatewayv2-integrations'
 import type { IFunction } from 'aws-cdk-lib/aws-lambda'
 import type { Construct } from 'constructs'
 import type { Manifest } from '../../shared/manifest.ts'
 import { ROUTES } from '../../shared/router/routes.ts'
+import { createLogGroup } from './function.ts'
+
+/** No header and no query is among them, so no key, token or business key can be. */
+const LOGGED = [
+  'requestId',
+  'requestTime',
+  'identity.sourceIp',
+  'routeKey',
+  'status',
+  'responseLatency',
+  'integrationErrorMessage',
+]
+
+export interface ApiProps {
+  readonly name: string
+  readonly router: IFunction
+  readonly throttle: Manifest['throttle']
+  readonly domain?: IDomainName
+}
 
 /** There is no catch-all route, so a request for anything else never costs an invocation. */
-export function createApi(scope: Construct, name: string, router: IFunction, { throttle }: Manifest): HttpApi {
+export function createApi(scope: Construct, { name, router, throttle, domain }: ApiProps): HttpApi {
   const api = new HttpApi(scope, 'Api', { apiName: name, createDefaultStage: false })
   const integration = new HttpLambdaIntegration('Router', router, { scopePermissionToRoute: false })
   for (const { method, path } of ROUTES) api.addRoutes({ path, methods: [HttpMethod[method]], integration })
@@ -14,6 +35,17 @@ export function createApi(scope: Construct, name: string, router: IFunction, { t
     httpApi: api,
     autoDeploy: true,
     throttle: { rateLimit: throttle.requestsPerSecond, burstLimit: throttle.burst },
+    domainMapping: domain && { domainName: domain },
+    accessLogSettings: {
+      destination: new LogGroupLogDestination(createLogGroup(api, 'AccessLogs')),
+      format: AccessLogFormat.custom(
+        JSON.stringify(Object.fromEntries(LOGGED.map((field) => [field, `$context.${field}`]))),
+      ),
+    },
+  })
+  Validations.of(api).acknowledge({
+    id: 'AwsSolutions-APIG4',
+    reason: 'The router authenticates by key, token or a signature over the body, which an authorizer is never shown.',
   })
   return api
 }

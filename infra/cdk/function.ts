@@ -1,6 +1,13 @@
-import { Duration, RemovalPolicy } from 'aws-cdk-lib'
+import { Duration, RemovalPolicy, Validations } from 'aws-cdk-lib'
 import { PolicyDocument, PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam'
-import { Architecture, Code, Function as LambdaFunction, Runtime } from 'aws-cdk-lib/aws-lambda'
+import {
+  Architecture,
+  type CfnFunction,
+  Code,
+  type FunctionOptions,
+  Function as LambdaFunction,
+  Runtime,
+} from 'aws-cdk-lib/aws-lambda'
 import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs'
 import { Construct } from 'constructs'
 import type { Environment } from '../../shared/environment.ts'
@@ -9,6 +16,8 @@ import type { Environment } from '../../shared/environment.ts'
 export interface Access {
   readonly environment: Environment
   readonly statements: readonly PolicyStatement[]
+  /** Why its resources have a wildcard, for cdk-nag. A tool's own `permissions` get no such pass. */
+  readonly wildcard?: string
 }
 
 export interface FunctionProps {
@@ -17,6 +26,9 @@ export interface FunctionProps {
   readonly timeoutSeconds: number
   readonly memoryMb: number
   readonly access: readonly Access[]
+  readonly isTraced: boolean
+  /** Default: it is in no VPC. */
+  readonly network?: Pick<FunctionOptions, 'vpc' | 'vpcSubnets' | 'securityGroups'>
   /** Default: CloudFormation makes one up. */
   readonly name?: string
   /** Default: none is reserved, because on a new account any reservation fails to deploy. */
@@ -26,19 +38,18 @@ export interface FunctionProps {
 /** Three resources: a function, its log group, and a role with no right but to that group and to `access`. */
 export function createFunction(parent: Construct, id: string, props: FunctionProps): LambdaFunction {
   const scope = new Construct(parent, id)
-  const logGroup = new LogGroup(scope, 'Logs', {
-    retention: RetentionDays.THREE_MONTHS,
-    removalPolicy: RemovalPolicy.DESTROY,
-  })
+  const logGroup = createLogGroup(scope, 'Logs')
+  const access = [...props.access, ...(props.isTraced ? [tracing()] : []), ...(props.network ? [networking()] : [])]
   const statements = [
     new PolicyStatement({ actions: ['logs:CreateLogStream', 'logs:PutLogEvents'], resources: [logGroup.logGroupArn] }),
-    ...props.access.flatMap((access) => access.statements),
+    ...access.flatMap((each) => each.statements),
   ]
   const role = new Role(scope, 'Role', {
     assumedBy: new ServicePrincipal('lambda.amazonaws.com'),
     inlinePolicies: { pertool: new PolicyDocument({ statements }) },
   })
-  return new LambdaFunction(scope, 'Function', {
+  for (const each of access) acknowledgeWildcards(role, each)
+  const lambda = new LambdaFunction(scope, 'Function', {
     functionName: props.name,
     description: props.description,
     runtime: Runtime.NODEJS_24_X,
@@ -48,8 +59,52 @@ export function createFunction(parent: Construct, id: string, props: FunctionPro
     timeout: Duration.seconds(props.timeoutSeconds),
     memorySize: props.memoryMb,
     reservedConcurrentExecutions: props.concurrency,
-    environment: Object.assign({}, ...props.access.map((access) => access.environment)),
+    environment: Object.assign({}, ...access.map((each) => each.environment)),
     role,
     logGroup,
+    ...props.network,
   })
+  // Not the construct's own `tracing`, which would take a fourth resource for its policy.
+  if (props.isTraced) (lambda.node.defaultChild as CfnFunction).tracingConfig = { mode: 'Active' }
+  Validations.of(lambda).acknowledge({
+    id: 'AwsSolutions-L1',
+    reason: 'nodejs24.x is the runtime that the bundles are tested on. It moves with pertool, not with the CDK.',
+  })
+  return lambda
 }
+
+export const createLogGroup = (scope: Construct, id: string): LogGroup =>
+  new LogGroup(scope, id, { retention: RetentionDays.THREE_MONTHS, removalPolicy: RemovalPolicy.DESTROY })
+
+/** Resource by resource, so that any other wildcard in the role is still reported. */
+function acknowledgeWildcards(role: Role, { wildcard: reason, statements }: Access): void {
+  if (!reason) return
+  for (const resource of statements.flatMap(({ resources }) => resources)) {
+    const shown = resource.replace(/\$\{Token\[AWS\.(\w+)\.\d+\]\}/g, '<AWS::$1>')
+    role.node.addMetadata(Validations.ACKNOWLEDGED_RULES_METADATA_KEY, {
+      [`AwsSolutions-IAM5[Resource::${shown}]`]: reason,
+    })
+  }
+}
+
+const onAnyResource = (wildcard: string, ...actions: string[]): Access => ({
+  environment: {},
+  statements: [new PolicyStatement({ actions, resources: ['*'] })],
+  wildcard,
+})
+
+const tracing = (): Access =>
+  onAnyResource('X-Ray has no resources to name.', 'xray:PutTraceSegments', 'xray:PutTelemetryRecords')
+
+const networking = (): Access =>
+  onAnyResource(
+    'Lambda manages network interfaces with this role, and requires these actions on every resource.',
+    ...[
+      'CreateNetworkInterface',
+      'DescribeNetworkInterfaces',
+      'DescribeSubnets',
+      'DeleteNetworkInterface',
+      'AssignPrivateIpAddresses',
+      'UnassignPrivateIpAddresses',
+    ].map((action) => `ec2:${action}`),
+  )

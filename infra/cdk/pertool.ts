@@ -1,28 +1,40 @@
 import { resolve } from 'node:path'
 import { CfnOutput, Duration } from 'aws-cdk-lib'
-import type { HttpApi } from 'aws-cdk-lib/aws-apigatewayv2'
+import type { HttpApi, IDomainName } from 'aws-cdk-lib/aws-apigatewayv2'
 import type { Table } from 'aws-cdk-lib/aws-dynamodb'
+import type { IVpc, SubnetSelection } from 'aws-cdk-lib/aws-ec2'
 import { Rule, Schedule } from 'aws-cdk-lib/aws-events'
 import { LambdaFunction as LambdaTarget } from 'aws-cdk-lib/aws-events-targets'
 import type { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda'
+import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager'
+import type { Topic } from 'aws-cdk-lib/aws-sns'
 import { Construct } from 'constructs'
-import { lambdaTimeoutSeconds, ROUTER_TIMEOUT_SECONDS, SWEEPER_TIMEOUT_SECONDS } from '../../shared/limits.ts'
-import { LIVE_ALIAS, type ToolSpec } from '../../shared/manifest.ts'
+import { ROUTER_TIMEOUT_SECONDS, SWEEPER_TIMEOUT_SECONDS } from '../../shared/limits.ts'
 import { didYouMean } from '../../shared/schema/suggest.ts'
-import { serviceFolder, toolFolder } from '../compiler/bundle.ts'
+import { serviceFolder } from '../compiler/bundle.ts'
 import { routerSecrets, sweeperSecrets } from '../needs.ts'
-import { declaredPermissions, everyTool, ownLedgerRows, ownNamespace, theSweeper, wholeLedger } from './access.ts'
+import { everyTool, metricsOf, theSweeper, wholeLedger } from './access.ts'
 import { createApi } from './api.ts'
 import { compile } from './compile.ts'
 import { createFunction } from './function.ts'
+import { Monitoring } from './monitoring.ts'
 import { Secrets } from './secrets.ts'
 import { createLedger, createTable } from './tables.ts'
+import { Tools } from './tools.ts'
 
 export interface PertoolProps {
   /** The folder that holds `functions/`. Default: the working directory. */
   readonly root?: string
   /** Picks the config's overrides, and keeps this deployment's functions apart from other stages'. Default: `dev`. */
   readonly stage?: string
+  /** Runs the tools in this VPC, from which they must reach DynamoDB and Secrets Manager. Default: in none. */
+  readonly vpc?: IVpc
+  /** Default: its private subnets. */
+  readonly vpcSubnets?: SubnetSelection
+  /** Serves the API under this name too. The DNS record is yours to add. Default: only API Gateway's own. */
+  readonly domain?: IDomainName
+  /** Secrets that exist already, by the names that tools declare. Each needs its complete ARN. Default: all are created. */
+  readonly secrets?: Readonly<Record<string, ISecret>>
 }
 
 export const DEFAULT_STAGE = 'dev'
@@ -40,10 +52,13 @@ export class Pertool extends Construct {
   readonly sweeper: LambdaFunction
   readonly ledger: Table
   readonly store: Table
-  readonly #tools = new Map<string, LambdaFunction>()
+  /** Every alarm is published here. */
+  readonly alarms: Topic
+  readonly #tools: ReadonlyMap<string, LambdaFunction>
 
-  constructor(scope: Construct, id: string, { root = '.', stage = DEFAULT_STAGE }: PertoolProps = {}) {
+  constructor(scope: Construct, id: string, props: PertoolProps = {}) {
     super(scope, id)
+    const { root = '.', stage = DEFAULT_STAGE, vpc, vpcSubnets, domain } = props
     const { manifest, out } = compile(resolve(root), stage)
     const name = deploymentName(manifest.name, stage)
     // No deployment's name holds an underscore, so no deployment's prefix starts another's.
@@ -51,17 +66,29 @@ export class Pertool extends Construct {
 
     this.ledger = createLedger(this, 'Ledger')
     this.store = createTable(this, 'Store')
-    const secrets = new Secrets(this, 'Secrets', manifest)
+    const secrets = new Secrets(this, 'Secrets', manifest, props.secrets)
+    const { ledger, store } = this
+    const { xray: isTraced, email } = manifest.monitoring
+    const tools = new Tools(this, 'Tools', {
+      tools: manifest.tools,
+      prefix,
+      out,
+      ledger,
+      store,
+      secrets,
+      isTraced,
+      vpc,
+      vpcSubnets,
+    })
+    this.#tools = tools.functions
 
-    const tools = new Construct(this, 'Tools')
-    for (const tool of manifest.tools) this.#addTool(tools, tool, { prefix, out, secrets })
-
-    const shared = [wholeLedger(this.ledger), everyTool(this, prefix)]
+    const shared = [wholeLedger(ledger), everyTool(this, prefix), metricsOf(name)]
     this.sweeper = createFunction(this, 'Sweeper', {
       folder: serviceFolder(out, 'sweeper'),
       description: `The sweeper of ${name}`,
       timeoutSeconds: SWEEPER_TIMEOUT_SECONDS,
       memoryMb: 512,
+      isTraced,
       access: [...shared, secrets.accessFor('The sweeper', sweeperSecrets(manifest))],
     })
     new Rule(this, 'Schedule', {
@@ -74,11 +101,13 @@ export class Pertool extends Construct {
       description: `The router of ${name}`,
       timeoutSeconds: ROUTER_TIMEOUT_SECONDS,
       memoryMb: 512,
+      isTraced,
       access: [...shared, theSweeper(this.sweeper), secrets.accessFor('The router', routerSecrets(manifest))],
     })
-    // A router that knows of a new tool must not go live before that tool's function is there.
-    this.router.node.addDependency(tools)
-    this.api = createApi(this, name, this.router, manifest)
+    // Neither may go live knowing of a function that is not there yet.
+    for (const service of [this.router, this.sweeper]) service.node.addDependency(...tools.deployed)
+    this.api = createApi(this, { name, router: this.router, throttle: manifest.throttle, domain })
+    this.alarms = new Monitoring(this, 'Monitoring', { deployment: name, api: this.api, email }).topic
     this.#addOutputs(prefix)
   }
 
@@ -89,25 +118,6 @@ export class Pertool extends Construct {
     return found
   }
 
-  #addTool(scope: Construct, tool: ToolSpec, shared: { prefix: string; out: string; secrets: Secrets }): void {
-    const lambda = createFunction(scope, tool.functionName, {
-      name: shared.prefix + tool.functionName,
-      folder: toolFolder(shared.out, tool.functionName),
-      description: `The tool ${tool.name}`,
-      timeoutSeconds: lambdaTimeoutSeconds(tool.timeoutSeconds),
-      memoryMb: tool.memoryMb,
-      concurrency: tool.concurrency,
-      access: [
-        ownLedgerRows(tool, this.ledger),
-        ownNamespace(tool, this.store),
-        shared.secrets.accessFor(tool.name, tool.secrets),
-        declaredPermissions(tool),
-      ],
-    })
-    if (tool.provisioned) lambda.addAlias(LIVE_ALIAS, { provisionedConcurrentExecutions: tool.provisioned })
-    this.#tools.set(tool.name, lambda)
-  }
-
   /** The commands find these by their descriptions, which stay the same wherever in an app the construct is. */
   #addOutputs(prefix: string): void {
     const outputs = {
@@ -115,6 +125,7 @@ export class Pertool extends Construct {
       Prefix: prefix,
       Router: this.router.functionName,
       Sweeper: this.sweeper.functionName,
+      Alarms: this.alarms.topicArn,
     }
     const scope = new Construct(this, 'Outputs')
     for (const [id, value] of Object.entries(outputs))

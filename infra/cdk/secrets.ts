@@ -1,9 +1,10 @@
-import { RemovalPolicy, Stack } from 'aws-cdk-lib'
+import { RemovalPolicy, Stack, Validations } from 'aws-cdk-lib'
 import { PolicyStatement } from 'aws-cdk-lib/aws-iam'
-import { CfnSecret, type CfnSecretProps } from 'aws-cdk-lib/aws-secretsmanager'
+import { CfnSecret, type CfnSecretProps, type ISecret } from 'aws-cdk-lib/aws-secretsmanager'
 import { Construct } from 'constructs'
 import type { Environment } from '../../shared/environment.ts'
 import { callerKeySecret, type Manifest } from '../../shared/manifest.ts'
+import { didYouMean } from '../../shared/schema/suggest.ts'
 import { BuildError } from '../compiler/problems.ts'
 import { settableSecrets } from '../needs.ts'
 import type { Access } from './function.ts'
@@ -17,15 +18,26 @@ const MAX_SECRETS_PER_FUNCTION = 20
  */
 export class Secrets extends Construct {
   readonly #arns = new Map<string, string>()
+  readonly #keyArns = new Map<string, string>()
 
-  constructor(scope: Construct, id: string, manifest: Manifest) {
+  constructor(scope: Construct, id: string, manifest: Manifest, existing: Readonly<Record<string, ISecret>> = {}) {
     super(scope, id)
+    const settable = settableSecrets(manifest)
+    for (const [name, secret] of Object.entries(existing)) {
+      if (!settable.includes(name))
+        throw new BuildError([`secrets.${name} is declared by nothing.${didYouMean(name, settable)}`])
+      // A partial ARN matches no policy, and one that ends in a hyphen and six characters is taken for a whole one.
+      if (!secret.secretFullArn)
+        throw new BuildError([`secrets.${name} needs its complete ARN: use Secret.fromSecretCompleteArn`])
+      this.#arns.set(name, secret.secretFullArn)
+      if (secret.encryptionKey) this.#keyArns.set(name, secret.encryptionKey.keyArn)
+    }
     for (const caller of Object.keys(manifest.callers)) {
       // A change to these settings would make CloudFormation overwrite every deployed key.
       const generateSecretString = { passwordLength: 48, excludePunctuation: true }
       this.#create(callerKeySecret(caller), { description: `The key of the caller ${caller}`, generateSecretString })
     }
-    for (const name of settableSecrets(manifest)) this.#create(name, { description: name })
+    for (const name of settable.filter((each) => !this.#arns.has(each))) this.#create(name, { description: name })
   }
 
   arnOf(name: string): string {
@@ -39,15 +51,24 @@ export class Secrets extends Construct {
     }
     const environment: Environment = {
       PERTOOL_SECRETS: Stack.of(this).toJsonString(Object.fromEntries(names.map((name) => [name, this.arnOf(name)]))),
-      PERTOOL_SET_SECRET: 'aws secretsmanager put-secret-value --secret-id {arn} --secret-string file://secret.txt',
+      PERTOOL_SET_SECRET: `pertool secrets set {name} --stack ${Stack.of(this).stackName}`,
     }
     const resources = names.map((name) => this.arnOf(name))
-    return { environment, statements: [new PolicyStatement({ actions: ['secretsmanager:GetSecretValue'], resources })] }
+    const keys = names.flatMap((name) => this.#keyArns.get(name) ?? [])
+    const statements = [
+      new PolicyStatement({ actions: ['secretsmanager:GetSecretValue'], resources }),
+      ...(keys.length > 0 ? [new PolicyStatement({ actions: ['kms:Decrypt'], resources: keys })] : []),
+    ]
+    return { environment, statements }
   }
 
   #create(name: string, props: CfnSecretProps): void {
     const secret = new CfnSecret(this, name.replace('/', '-'), props)
     secret.applyRemovalPolicy(RemovalPolicy.RETAIN)
+    const reason = props.generateSecretString
+      ? "A caller's key is rotated by `pertool keys rotate`, when its holder is ready for the new one."
+      : 'Its value comes from another service, which Secrets Manager cannot ask for a new one.'
+    Validations.of(secret).acknowledge({ id: 'AwsSolutions-SMG4', reason })
     this.#arns.set(name, secret.ref)
   }
 }

@@ -8,6 +8,8 @@ import { type Service, serviceEntry, toolEntry } from './entries.ts'
 import { bundleSources } from './esbuild.ts'
 import type { Project } from './project.ts'
 
+const BATCH_SIZE = 50
+
 /** One function's code. `index.mjs` exports its `handler`. */
 export interface Bundle {
   readonly files: ReadonlyMap<string, Uint8Array>
@@ -26,9 +28,8 @@ export interface Build {
   readonly tools: ReadonlyMap<string, Bundle>
 }
 
-export async function bundleProject(project: Project): Promise<Build> {
+export async function bundleProject(project: Project, onProgress?: (line: string) => void): Promise<Build> {
   const { root, manifest } = project
-  const entries = Object.fromEntries(project.tools.map((tool) => [tool.spec.functionName, toolEntry(tool)]))
   // Split, so that a door's code is loaded only when that door is used.
   const service = async (name: Service, known: Manifest): Promise<Bundle> =>
     bundleOf(
@@ -41,7 +42,7 @@ export async function bundleProject(project: Project): Promise<Build> {
       )(name),
     )
   const [tools, router, sweeper] = await Promise.all([
-    bundle(root, entries),
+    bundleTools(project, onProgress),
     service('router', manifest),
     service('sweeper', forSweeper(manifest)),
   ])
@@ -49,10 +50,27 @@ export async function bundleProject(project: Project): Promise<Build> {
     project,
     router,
     sweeper,
-    tools: new Map(
-      manifest.tools.map((tool) => [tool.name, bundleOf([...tools(tool.functionName), ...filesOf(root, tool)])]),
-    ),
+    tools,
   }
+}
+
+/** In batches, which bounds esbuild's memory and gives a large project something to show. */
+async function bundleTools(
+  { root, tools }: Project,
+  onProgress?: (line: string) => void,
+): Promise<Map<string, Bundle>> {
+  const bundles = new Map<string, Bundle>()
+  for (let start = 0; start < tools.length; start += BATCH_SIZE) {
+    const batch = tools.slice(start, start + BATCH_SIZE)
+    const filesFor = await bundle(
+      root,
+      Object.fromEntries(batch.map((tool) => [tool.spec.functionName, toolEntry(tool)])),
+    )
+    for (const { spec } of batch)
+      bundles.set(spec.name, bundleOf([...filesFor(spec.functionName), ...filesOf(root, spec)]))
+    if (tools.length > BATCH_SIZE) onProgress?.(`Bundled ${bundles.size} of ${tools.length} tools`)
+  }
+  return bundles
 }
 
 /** The sweeper only ever invokes tools, so a change to a description or a schema need not deploy it again. */

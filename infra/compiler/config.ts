@@ -86,6 +86,7 @@ const stageConfig = z.strictObject({
     .refine(isSecret, WRITE_AS_SECRET)
     .optional(),
   database: z.strictObject({ migrations: z.string().min(1).optional() }).optional(),
+  monitoring: z.strictObject({ email: z.email().optional(), xray: z.boolean().default(false) }).prefault({}),
   throttle: z
     .strictObject({ requestsPerSecond: z.number().positive().default(100), burst: z.int().positive().default(200) })
     .prefault({}),

@@ -1,6 +1,7 @@
 import { realpathSync } from 'node:fs'
 import type { Manifest } from '../../shared/manifest.ts'
 import { didYouMean } from '../../shared/schema/suggest.ts'
+import { functionNameOf, isNested } from '../placement.ts'
 import { loadConfig, type ProjectConfig } from './config.ts'
 import { discover, readJsonTools } from './discover.ts'
 import { evaluate } from './evaluate.ts'
@@ -26,8 +27,17 @@ export async function loadProject(folder: string, stage?: string): Promise<Proje
   const tools = checkAll(root, found, config)
   checkReferences(config, found)
 
-  const { name, callers, platforms, mcp, approvals, throttle } = config
-  const manifest = { name, callers, platforms, mcp, approvals, throttle, tools: tools.map(({ spec }) => spec) }
+  const { name, callers, platforms, mcp, approvals, throttle, monitoring } = config
+  const manifest = {
+    name,
+    callers,
+    platforms,
+    mcp,
+    approvals,
+    throttle,
+    monitoring,
+    tools: tools.map(({ spec }) => spec),
+  }
   return { root, config, tools, manifest }
 }
 
@@ -58,7 +68,11 @@ function checkAll(root: string, found: readonly Found[], config?: ProjectConfig)
       problemAt(tool, ['name'], `is ${nameOf(tool)}, but ${first.file} has a tool named ${nameOf(first)}`),
     ])
   })
-  return tools.sort((a, b) => (a.spec.name < b.spec.name ? -1 : 1))
+  const placed = (tool: CheckedTool): CheckedTool => ({
+    ...tool,
+    spec: { ...tool.spec, functionName: functionNameOf(tool.spec.name, true) },
+  })
+  return (isNested(tools.length) ? tools.map(placed) : tools).sort((a, b) => (a.spec.name < b.spec.name ? -1 : 1))
 }
 
 const byFile = (a: Found, b: Found): number => Number(a.file > b.file) - Number(a.file < b.file)

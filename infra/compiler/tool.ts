@@ -1,6 +1,5 @@
 import * as z from 'zod'
 import type { ToolOverrides } from '../../shared/config.ts'
-import { digest } from '../../shared/json/digest.ts'
 import { formatPath, type JsonObject, own } from '../../shared/json/json.ts'
 import { toPlain } from '../../shared/json/plain.ts'
 import type { ToolSpec } from '../../shared/manifest.ts'
@@ -8,6 +7,7 @@ import { type JsonSchema, Position } from '../../shared/schema/position.ts'
 import type { ToolSettings } from '../../shared/tool/definition.ts'
 import { namesIn, secretsIn } from '../../shared/tool/template.ts'
 import { SCHEMA_FIELDS, type SchemaField } from '../../shared/tool/tool.ts'
+import { functionNameOf } from '../placement.ts'
 import { type Precompiled, precompile } from './ajv.ts'
 import type { ProjectConfig } from './config.ts'
 import { checkPlaceholder, searchConfig, secretsOf } from './declarations.ts'
@@ -162,7 +162,3 @@ function checkConfig(config: JsonObject, schema: Precompiled | undefined, origin
     if (!unfilled.includes(formatPath(path))) throw problem(origin, ['config', ...path], `is not valid: ${message}`)
   }
 }
-
-/** At most 32 characters. A name that had to be cut or changed ends in a hash of the whole, to stay unique. */
-const functionNameOf = (name: string): string =>
-  /^[\w-]{1,32}$/.test(name) ? name : `${name.replaceAll('.', '_').slice(0, 23)}-${digest(name).slice(0, 8)}`

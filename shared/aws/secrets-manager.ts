@@ -17,9 +17,6 @@ export function secretsManager(): Vault {
         throw error
       }
     },
-    commandToSet: (name) =>
-      setting('PERTOOL_SET_SECRET')
-        .replace('{name}', name)
-        .replace('{arn}', own(arns, name) ?? ''),
+    commandToSet: (name) => setting('PERTOOL_SET_SECRET').replace('{name}', name),
   }
 }

@@ -1,6 +1,7 @@
 import { openBackend } from '../aws/lambda.ts'
 import { secretsManager } from '../aws/secrets-manager.ts'
 import { createLogger } from '../log/logger.ts'
+import { emit } from '../log/metrics.ts'
 import type { Manifest } from '../manifest.ts'
 import type { Nudge } from '../router/backend.ts'
 import { Catalogue } from '../router/catalogue.ts'
@@ -46,6 +47,14 @@ export function sweeperHandler(
     createLogger({}).info('sweep', {
       ...report,
       needs_person: Object.values(report).reduce((sum, count) => sum + count),
+    })
+    const { awaiting_approval, suspended, outcome_unknown, stuck, undelivered } = report
+    emit({
+      AwaitingApproval: awaiting_approval,
+      Suspended: suspended,
+      Unresolved: outcome_unknown,
+      Stuck: stuck,
+      Undelivered: undelivered,
     })
     return report
   }

@@ -1,5 +1,6 @@
 import type { ToolCall } from '../call/call.ts'
 import type { Outcome } from '../call/outcome.ts'
+import { countCall } from '../log/metrics.ts'
 import { type Answer, answerOf, capOf } from '../model/answer.ts'
 import { READ_RESULT } from '../model/contract.ts'
 import { readResult } from '../model/read-result.ts'
@@ -16,7 +17,12 @@ export async function callTool(
 ): Promise<Outcome> {
   if (call.tool === READ_RESULT.name) return readResult(call, backend.ledger, (name) => catalogue.named(name))
   const tool = catalogue.find(call.tool, call.caller)
-  return 'error' in tool ? tool : dispatch(backend, tool, call, waitMs)
+  // Only a tool that exists is counted, or any name that a model makes up would become a metric.
+  if ('error' in tool) return tool
+  const startedAt = performance.now()
+  const outcome = await dispatch(backend, tool, call, waitMs)
+  countCall(tool.name, outcome, performance.now() - startedAt)
+  return outcome
 }
 
 /** What a model is told of the outcome. `limit` lowers the tool's cap, where many answers share one reply. */

@@ -1,0 +1,110 @@
+import { Duration, Stack } from 'aws-cdk-lib'
+import type { HttpApi } from 'aws-cdk-lib/aws-apigatewayv2'
+import {
+  Alarm,
+  AlarmStatusWidget,
+  ComparisonOperator,
+  Dashboard,
+  GraphWidget,
+  type IMetric,
+  MathExpression,
+  Metric,
+  TreatMissingData,
+} from 'aws-cdk-lib/aws-cloudwatch'
+import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions'
+import { PolicyStatement, ServicePrincipal } from 'aws-cdk-lib/aws-iam'
+import { Topic } from 'aws-cdk-lib/aws-sns'
+import { EmailSubscription } from 'aws-cdk-lib/aws-sns-subscriptions'
+import { Construct } from 'constructs'
+import { type CallMetric, type Gauge, NAMESPACE } from '../../shared/log/metrics.ts'
+
+const period = Duration.minutes(5)
+
+/** The alarms and the dashboard. Neither names a tool, so their number and their template don't grow with the project. */
+export class Monitoring extends Construct {
+  readonly topic: Topic
+
+  constructor(
+    scope: Construct,
+    id: string,
+    { deployment, api, email }: { deployment: string; api: HttpApi; email?: string },
+  ) {
+    super(scope, id)
+    this.topic = new Topic(this, 'Topic', { enforceSSL: true })
+    if (email) this.topic.addSubscription(new EmailSubscription(email))
+    // Enforcing TLS replaces the topic's default policy, which is what would have let the alarms publish.
+    this.topic.addToResourcePolicy(
+      new PolicyStatement({
+        principals: [new ServicePrincipal('cloudwatch.amazonaws.com')],
+        actions: ['sns:Publish'],
+        resources: [this.topic.topicArn],
+        conditions: { StringEquals: { 'aws:SourceAccount': Stack.of(this).account } },
+      }),
+    )
+
+    const metric = (metricName: string, statistic: string): Metric =>
+      new Metric({ namespace: NAMESPACE, metricName, dimensionsMap: { Deployment: deployment }, statistic, period })
+    const sum = (name: CallMetric): Metric => metric(name, 'Sum')
+    const gauge = (name: Gauge): Metric => metric(name, 'Maximum')
+
+    const alarms = [
+      this.#alarm('Errors', sum('Errors'), 'Tools crashed, timed out or could not start. See: pertool logs <tool>'),
+      this.#alarm('Throttles', sum('Throttles'), 'A tool is at its concurrency, or paused'),
+      this.#alarm(
+        'UnknownOutcomes',
+        gauge('Unresolved'),
+        'A write may or may not have happened. See: pertool calls list',
+      ),
+      this.#alarm('Stuck', gauge('Stuck'), 'A call has been queued for 15 minutes. See: pertool calls list'),
+      this.#alarm('Undelivered', gauge('Undelivered'), 'An answer could not be posted. See: pertool calls list'),
+      this.#alarm('ServerErrors', api.metricServerError({ statistic: 'Sum', period }), 'The API answered with a 5xx'),
+      this.#alarm(
+        'SweeperSilent',
+        metric('Stuck', 'SampleCount'),
+        'The sweeper has finished no round for 15 minutes',
+        true,
+      ),
+    ]
+
+    const byTool = (name: CallMetric, statistic = 'Sum'): IMetric =>
+      new MathExpression({
+        expression: `SEARCH('{${NAMESPACE},Deployment,Tool} Deployment="${deployment}" MetricName="${name}"', '${statistic}', 300)`,
+        label: '',
+        period,
+      })
+    const graph = (title: string, ...left: IMetric[]): GraphWidget => new GraphWidget({ title, left, width: 8 })
+    new Dashboard(this, 'Dashboard', {
+      widgets: [
+        [new AlarmStatusWidget({ title: deployment, alarms, width: 24 })],
+        [
+          graph('Calls', byTool('Calls')),
+          graph('Duration, p99', byTool('Duration', 'p99')),
+          graph('Errors', byTool('Errors')),
+        ],
+        [
+          graph('Throttles', byTool('Throttles')),
+          graph('Replays, refusals and unknown outcomes', sum('Replays'), sum('Refusals'), sum('UnknownOutcomes')),
+          graph(
+            'Waiting for a person',
+            ...(['AwaitingApproval', 'Suspended', 'Unresolved', 'Stuck', 'Undelivered'] as const).map(gauge),
+          ),
+        ],
+      ],
+    })
+  }
+
+  /** It goes off at the first value above zero, or for a heartbeat when three periods have had none. */
+  #alarm(id: string, metric: Metric, alarmDescription: string, isHeartbeat = false): Alarm {
+    const alarm = new Alarm(this, id, {
+      metric,
+      alarmDescription,
+      threshold: 1,
+      evaluationPeriods: isHeartbeat ? 3 : 1,
+      comparisonOperator:
+        ComparisonOperator[isHeartbeat ? 'LESS_THAN_THRESHOLD' : 'GREATER_THAN_OR_EQUAL_TO_THRESHOLD'],
+      treatMissingData: isHeartbeat ? TreatMissingData.BREACHING : TreatMissingData.NOT_BREACHING,
+    })
+    alarm.addAlarmAction(new SnsAction(this.topic))
+    return alarm
+  }
+}
