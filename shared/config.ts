@@ -11,6 +11,23 @@ export interface CallerConfig {
   operator?: boolean
 }
 
+export interface JwtConfig {
+  /** Exactly as the tokens' `iss` has it. */
+  issuer: string
+  /** What the tokens' `aud` must hold. */
+  audience: string
+  /** Whose allowlist a token acts within. It gets neither that caller's scopes nor its rights as an operator. */
+  caller: string
+  /** Default: the `jwks_uri` of the issuer's metadata. */
+  jwksUrl?: string
+  /** Asymmetric ones only. Default: all of those. */
+  algorithms?: string[]
+  /** Default: `sub`. */
+  userClaim?: string
+  /** A claim that is a list, or text with spaces between the scopes. Default: `scope`. */
+  scopeClaim?: string
+}
+
 export interface PlatformConfig {
   /** Whom a request acts as when it is signed with the platform's secret, such as `AGENTWORKS_WEBHOOK_SECRET`. */
   caller: string
@@ -75,6 +92,8 @@ export interface StageConfig {
   name?: string
   /** Each gets a generated key. Default: `agent` and `operator`. */
   callers?: Record<string, CallerConfig>
+  /** Lets end users call with a token of their own. Default: only callers' keys are taken. */
+  jwt?: JwtConfig
   platforms?: PlatformsConfig
   mcp?: McpConfig
   tools?: Record<string, ToolOverrides>

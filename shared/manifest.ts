@@ -1,4 +1,4 @@
-import type { CallerConfig, McpConfig, PlatformsConfig } from './config.ts'
+import type { CallerConfig, JwtConfig, McpConfig, PlatformsConfig } from './config.ts'
 import type { JsonObject } from './json/json.ts'
 import { MAX_SYNCHRONOUS_SECONDS } from './limits.ts'
 import type { JsonSchema } from './schema/position.ts'
@@ -29,10 +29,20 @@ export interface ToolSpec extends Omit<ToolSettings, Defaulted>, Required<Pick<T
   functionName: string
 }
 
+export type JwtSettings = JwtConfig & Required<Omit<JwtConfig, 'jwksUrl'>>
+
+/** Whether nobody on the way can change what this URL answers. Whoever could swap an issuer's keys could be any user. */
+export function isGuardedUrl(url: string): boolean {
+  if (!URL.canParse(url)) return false
+  const { protocol, hostname } = new URL(url)
+  return protocol === 'https:' || (protocol === 'http:' && ['localhost', '127.0.0.1', '[::1]'].includes(hostname))
+}
+
 /** All that the router, the stack and the local runtime know of a project. It holds no code and no secret. */
 export interface Manifest {
   name: string
   callers: Record<string, Required<CallerConfig>>
+  jwt?: JwtSettings
   platforms: PlatformsConfig
   mcp: Required<McpConfig>
   approvals: { webhookUrl?: string }

@@ -46,14 +46,17 @@ async function readBounded({ body }: Request): Promise<Buffer | undefined> {
 }
 
 function eventOf({ req }: Context, bytes: Buffer): GatewayEvent {
-  const { pathname, search } = new URL(req.url)
+  const { host, pathname, search } = new URL(req.url)
   const { headers } = req.raw
   return {
     rawPath: pathname,
     rawQueryString: search.slice(1),
-    headers: Object.fromEntries([...headers.keys()].map((name) => [name, headerText(headers, name)])),
+    headers: {
+      'x-forwarded-proto': 'http',
+      ...Object.fromEntries([...headers.keys()].map((name) => [name, headerText(headers, name)])),
+    },
     body: bytes.toString('base64'),
     isBase64Encoded: true,
-    requestContext: { stage: '$default', http: { method: req.method } },
+    requestContext: { domainName: host, stage: '$default', http: { method: req.method } },
   }
 }

@@ -3,6 +3,7 @@ import { basename, join } from 'node:path'
 import * as z from 'zod'
 import type { HostedConfig } from '../../shared/config.ts'
 import { isObject, own } from '../../shared/json/json.ts'
+import { isGuardedUrl } from '../../shared/manifest.ts'
 import { didYouMean } from '../../shared/schema/suggest.ts'
 import { evaluate } from './evaluate.ts'
 import { CONFIG, type Origin, parseOrThrow, problem } from './problems.ts'
@@ -38,6 +39,28 @@ const caller = z.strictObject({
   operator: z.boolean().default(false),
 })
 
+/** With a symmetric one, whoever can check a token can also make one. */
+const ALGORITHMS = [
+  ...['RS', 'PS', 'ES'].flatMap((kind) => [256, 384, 512].map((bits) => kind + bits)),
+  'EdDSA',
+  'Ed25519',
+]
+
+const issuerUrl = z.string().refine(isGuardedUrl, 'use an https URL, or http on localhost')
+
+const jwt = z.strictObject({
+  issuer: issuerUrl,
+  audience: z.string().min(1),
+  caller: z.string(),
+  jwksUrl: issuerUrl.optional(),
+  algorithms: z
+    .array(z.string().refine((name) => ALGORITHMS.includes(name), `use an asymmetric one: ${ALGORITHMS.join(', ')}`))
+    .min(1)
+    .default(ALGORITHMS),
+  userClaim: z.string().min(1).default('sub'),
+  scopeClaim: z.string().min(1).default('scope'),
+})
+
 const overrides = settings.extend({
   enabled: z.boolean().optional(),
   inputSchema: jsonObject.optional(),
@@ -51,6 +74,7 @@ const stageConfig = z.strictObject({
     .record(z.string().regex(/^[A-Za-z][\w-]{0,39}$/, 'use up to 40 letters, digits, _ and -, a letter first'), caller)
     .refine((callers) => Object.keys(callers).length > 0, 'name at least one caller')
     .prefault({ agent: {}, operator: { operator: true } }),
+  jwt: jwt.optional(),
   platforms: z
     .strictObject({
       agentworks: z
@@ -122,6 +146,10 @@ function check(written: unknown, origin: Origin): z.output<typeof stageConfig> {
       ['platforms', platform, 'caller'],
       `is ${entry.caller}, which is not one of callers.${advice}`,
     )
+  }
+  if (config.jwt && !callers.includes(config.jwt.caller)) {
+    const advice = didYouMean(config.jwt.caller, callers)
+    throw problem(origin, ['jwt', 'caller'], `is ${config.jwt.caller}, which is not one of callers.${advice}`)
   }
   return config
 }

@@ -27,17 +27,8 @@ export async function loadProject(folder: string, stage?: string): Promise<Proje
   const tools = checkAll(root, found, config)
   checkReferences(config, found)
 
-  const { name, callers, platforms, mcp, approvals, throttle, monitoring } = config
-  const manifest = {
-    name,
-    callers,
-    platforms,
-    mcp,
-    approvals,
-    throttle,
-    monitoring,
-    tools: tools.map(({ spec }) => spec),
-  }
+  const { name, callers, jwt, platforms, mcp, approvals, throttle, monitoring } = config
+  const manifest = { name, callers, jwt, platforms, mcp, approvals, throttle, monitoring, tools: tools.map(({ spec }) => spec) }
   return { root, config, tools, manifest }
 }
 

@@ -8,7 +8,10 @@ import type { PlatformName, Visit } from './platforms.ts'
  * the sweeper, so the platform has its acknowledgement at once. So has any other event, or it would stop sending.
  */
 export async function acknowledge(visit: Visit, platform: PlatformName, isWanted: boolean): Promise<Response> {
-  const { message, manifest, sender, backend } = visit
+  const { message, manifest, sender, hasToken, backend } = visit
+  // A session's calls run as the user that the session names, and with the caller's own scopes.
+  if (hasToken)
+    throw new Refusal(rejected('forbidden', `A user's token cannot speak for ${platform}. Send its signed webhook.`))
   if (typeof at(message, 'type') !== 'string') throw malformed('event', 'type', 'Required, but missing')
   const caller = manifest.platforms[platform]?.caller
   if (!caller) throw new Refusal(rejected('not_configured', `Add platforms['${platform}'] to pertool.config.ts`))

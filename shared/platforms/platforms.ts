@@ -10,6 +10,8 @@ import type { Backend } from '../router/backend.ts'
 export interface Visit {
   readonly message: ExactJson
   readonly sender: Omit<ToolCall, 'tool' | 'arguments'>
+  /** The sender is an end user. Its message cannot name another, nor have pertool reach into a platform's session. */
+  readonly hasToken: boolean
   readonly manifest: Manifest
   readonly backend: Backend
   run(call: ToolCall): Promise<Outcome>

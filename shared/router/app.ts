@@ -12,12 +12,12 @@ import { Authenticator, type Sender } from './authenticate.ts'
 import type { Backend } from './backend.ts'
 import { decodeText, parseMessage, readBytes } from './body.ts'
 import { callTool, tellModel } from './calling.ts'
-import { findCall, listCalls, requireOperator, visibleCall } from './calls.ts'
+import { findCall, listCalls, requireOperator, requireTokenScopes, visibleCall } from './calls.ts'
 import { Catalogue } from './catalogue.ts'
 import { decideCall } from './decide.ts'
 import { decideDelivery } from './deliveries.ts'
 import { detailsOf, Refusal, respond } from './envelope.ts'
-import { ACTIONS, DELIVERY_ACTIONS } from './routes.ts'
+import { ACTIONS, DELIVERY_ACTIONS, RESOURCE_METADATA } from './routes.ts'
 
 type Env = { Bindings: Backend }
 
@@ -33,9 +33,20 @@ export function createApp(manifest: Manifest, secrets: Secrets): Hono<Env> {
     return outcome
   }
 
-  const visit = (c: Context<Env>, { isOperator: _, ...sender }: Sender, message: ExactJson): Visit => ({
+  async function senderAbout(c: Context<Env>, callId: string): Promise<Sender> {
+    const sender = await authenticator.byKey(c.req.raw.headers)
+    requireTokenScopes(sender, catalogue.named(parseCallId(callId)?.tool ?? ''))
+    return sender
+  }
+
+  const visit = (
+    c: Context<Env>,
+    { isOperator: _, hasToken = false, ...sender }: Sender,
+    message: ExactJson,
+  ): Visit => ({
     message,
     sender,
+    hasToken,
     manifest,
     backend: c.env,
     run: (call) => run(c, call),
@@ -50,7 +61,7 @@ export function createApp(manifest: Manifest, secrets: Secrets): Hono<Env> {
   })
 
   app.post('/tools/:name', async (c) => {
-    const { isOperator: _, ...sender } = await authenticator.byKey(c.req.raw.headers)
+    const { isOperator: _, hasToken: __, ...sender } = await authenticator.byKey(c.req.raw.headers)
     const text = decodeText(await readBytes(c.req.raw))
     return respond(await run(c, { ...sender, tool: c.req.param('name'), arguments: text }))
   })
@@ -65,7 +76,7 @@ export function createApp(manifest: Manifest, secrets: Secrets): Hono<Env> {
   })
 
   app.get('/calls/:id', async (c) => {
-    const sender = await authenticator.byKey(c.req.raw.headers)
+    const sender = await senderAbout(c, c.req.param('id'))
     const { record } = await visibleCall(c.env.ledger, c.req.param('id'), sender)
     return respond(outcomeOf(record), sender.isOperator ? detailsOf(record) : undefined)
   })
@@ -73,7 +84,7 @@ export function createApp(manifest: Manifest, secrets: Secrets): Hono<Env> {
   for (const action of ACTIONS) {
     app.post(`/calls/:id/${action}`, async (c) => {
       const startedAt = performance.now()
-      const sender = await authenticator.byKey(c.req.raw.headers)
+      const sender = await senderAbout(c, c.req.param('id'))
       const body = decodeText(await readBytes(c.req.raw))
       const request = {
         action,
@@ -120,6 +131,20 @@ export function createApp(manifest: Manifest, secrets: Secrets): Hono<Env> {
   // Clients ask for a stream, and to end their session. 405 is how the protocol says that there is neither.
   app.on(['GET', 'DELETE'], '/mcp', (c) => c.body(null, 405, { allow: 'POST' }))
 
+  app.on('GET', [RESOURCE_METADATA, `${RESOURCE_METADATA}/mcp`], (c) => {
+    const { jwt, name, tools } = manifest
+    if (!jwt) return c.json({ message: 'Not Found' }, 404)
+    const offered = catalogue.listFor({ name: jwt.caller, scopes: tools.flatMap(({ scopes }) => scopes) })
+    const scopes = [...new Set(offered.flatMap((tool) => tool.scopes))]
+    return c.json({
+      resource: new URL('/mcp', c.req.url).href,
+      resource_name: name,
+      authorization_servers: [jwt.issuer],
+      bearer_methods_supported: ['header'],
+      ...(scopes.length > 0 && { scopes_supported: scopes }),
+    })
+  })
+
   app.get('/openapi.json', async (c) => {
     const { caller } = await authenticator.byKey(c.req.raw.headers)
     const { openApiOf } = await import('./openapi.ts')
@@ -134,7 +159,12 @@ export function createApp(manifest: Manifest, secrets: Secrets): Hono<Env> {
         ? error.failure
         : rejected('unavailable', 'The ledger or a secret could not be reached. It is safe to try again.')
     logAnswer(c, failure)
-    return respond(failure)
+    const response = respond(failure)
+    if (response.status === 401 && manifest.jwt && c.req.path === '/mcp') {
+      const metadata = new URL(`${RESOURCE_METADATA}/mcp`, c.req.url)
+      response.headers.set('www-authenticate', `Bearer resource_metadata="${metadata}"`)
+    }
+    return response
   })
 
   return app

@@ -5,11 +5,14 @@ import { callerKeySecret, type Manifest, webhookSecret } from '../manifest.ts'
 import type { Secrets } from '../secrets/secrets.ts'
 import { Refusal } from './envelope.ts'
 import { headerText } from './gateway.ts'
+import { isToken, Tokens } from './tokens.ts'
 
 /** Who sent a request, and what they vouch for. */
 export interface Sender {
   readonly caller: Caller
   readonly isOperator: boolean
+  /** It is the end user, whom the token names. Unlike a backend with a key, it speaks for nobody else. */
+  readonly hasToken?: boolean
   readonly user?: string
   readonly sessionId?: string
   readonly requestKey?: string
@@ -23,15 +26,27 @@ const sha256 = (text: string): Buffer => createHash('sha256').update(text).diges
 export class Authenticator {
   readonly #callers: Manifest['callers']
   readonly #secrets: Secrets
+  readonly #tokens: Tokens | undefined
 
   constructor(manifest: Manifest, secrets: Secrets) {
     this.#callers = manifest.callers
     this.#secrets = secrets
+    this.#tokens = manifest.jwt && new Tokens(manifest.jwt)
   }
 
   async byKey(headers: Headers): Promise<Sender> {
     const [, presented] = /^Bearer +(\S+)$/i.exec(headers.get('authorization') ?? '') ?? []
-    if (!presented) throw unauthenticated('Send a caller\'s key in the header "Authorization: Bearer <key>"')
+    if (!presented) {
+      const what = this.#tokens ? "a token or a caller's key" : "a caller's key"
+      throw unauthenticated(`Send ${what} in the header "Authorization: Bearer <key>"`)
+    }
+    if (this.#tokens && isToken(presented)) {
+      return {
+        ...(await this.#tokens.senderOf(presented)),
+        sessionId: headerText(headers, 'pertool-session'),
+        requestKey: headerText(headers, 'idempotency-key'),
+      }
+    }
 
     const names = Object.keys(this.#callers)
     const keys = await Promise.all(names.map((name) => this.#secrets.get(callerKeySecret(name))))

@@ -37,6 +37,15 @@ export function requireOperator({ isOperator, caller }: Sender, to: string): voi
   if (!isOperator) throw new Refusal(rejected('forbidden', `Only an operator may ${to}, and ${caller.name} is none`))
 }
 
+/** A user's tokens differ in their scopes, and a narrow one must not read or carry on what a wider one began. */
+export function requireTokenScopes({ hasToken, caller }: Sender, tool: ToolSpec | undefined): void {
+  const missing = hasToken && tool ? tool.scopes.filter((scope) => !caller.scopes.includes(scope)) : []
+  if (missing.length > 0)
+    throw new Refusal(
+      rejected('forbidden', `${tool?.name} needs the scope ${missing.join(', ')}, which the token lacks`),
+    )
+}
+
 /** To others than its maker and the operators, a call is as good as not there. */
 export async function visibleCall(
   ledger: Ledger,

@@ -5,7 +5,11 @@ export interface GatewayEvent {
   readonly headers?: Readonly<Record<string, string | undefined>>
   readonly body?: string
   readonly isBase64Encoded?: boolean
-  readonly requestContext: { readonly stage?: string; readonly http: { readonly method: string } }
+  readonly requestContext: {
+    readonly domainName?: string
+    readonly stage?: string
+    readonly http: { readonly method: string }
+  }
 }
 
 export interface GatewayResult {
@@ -20,7 +24,7 @@ export async function serveEvent(
   event: GatewayEvent,
   serve: (request: Request) => Promise<Response>,
 ): Promise<GatewayResult> {
-  const { stage, http } = event.requestContext
+  const { domainName = 'router', stage, http } = event.requestContext
   const path = event.rawPath.startsWith(`/${stage}/`) ? event.rawPath.slice(`/${stage}`.length) : event.rawPath
   const headers = new Headers()
   for (const [name, value] of Object.entries(event.headers ?? {})) {
@@ -30,7 +34,8 @@ export async function serveEvent(
   const hasBody = http.method === 'POST' && event.body
   const body = hasBody ? Buffer.from(event.body, event.isBase64Encoded ? 'base64' : 'utf8') : undefined
 
-  const url = `https://router${path}?${event.rawQueryString ?? ''}`
+  const scheme = headers.get('x-forwarded-proto') === 'http' ? 'http' : 'https'
+  const url = `${scheme}://${domainName}${path}?${event.rawQueryString ?? ''}`
   const response = await serve(new Request(url, { method: http.method, headers, body }))
   // As text, the body is escaped once more inside the result, which could double it past Lambda's 6 MB.
   const bytes = Buffer.from(await response.arrayBuffer())

@@ -23,7 +23,7 @@ const DELIVERS = 'pertool-delivers'
 const REPLY_TIMEOUT_MS = 60_000
 
 /** Answers the Invoke API's `pending_interrupt` or a WebSocket's `message_stream_reply.interrupt`. */
-export const answer: Platform['answer'] = async ({ message, sender, manifest, backend, run, tell }) => {
+export const answer: Platform['answer'] = async ({ message, sender, hasToken, manifest, backend, run, tell }) => {
   const config = manifest.platforms.agentworks
   const isWebSocket = at(message, 'pending_interrupt') === undefined
   const place = isWebSocket ? 'message_stream_reply.interrupt' : 'pending_interrupt'
@@ -31,13 +31,14 @@ export const answer: Platform['answer'] = async ({ message, sender, manifest, ba
 
   const envelope = isWebSocket ? at(message, 'meta') : message
   const sessionId = idOf(at(envelope, 'session_id')) ?? sender.sessionId
-  const user = idOf(at(envelope, 'user_id')) ?? sender.user
+  const user = hasToken ? sender.user : (idOf(at(envelope, 'user_id')) ?? sender.user)
   // Interrupt ids can start over in each session, so one without its session identifies nothing.
   const requestKey = sessionId === undefined ? sender.requestKey : idOf(id)
   const call = { caller: sender.caller, tool, arguments: given, user, sessionId, requestKey }
 
   const to = { id: stringifyExact(id) }
-  const mayDeliver = !isWebSocket && config?.invokeUrl !== undefined && sessionId !== undefined
+  // Nothing shows that a session is the token's user's, and pertool would post into it with the project's own key.
+  const mayDeliver = !hasToken && !isWebSocket && config?.invokeUrl !== undefined && sessionId !== undefined
   const outcome = await run(call)
   if (hasEnded(outcome)) {
     const interrupt_response = responseTo(id, await tell(call, outcome))
