@@ -28,7 +28,17 @@ export async function loadProject(folder: string, stage?: string): Promise<Proje
   checkReferences(config, found)
 
   const { name, callers, jwt, platforms, mcp, approvals, throttle, monitoring } = config
-  const manifest = { name, callers, jwt, platforms, mcp, approvals, throttle, monitoring, tools: tools.map(({ spec }) => spec) }
+  const manifest = {
+    name,
+    callers,
+    jwt,
+    platforms,
+    mcp,
+    approvals,
+    throttle,
+    monitoring,
+    tools: tools.map(({ spec }) => spec),
+  }
   return { root, config, tools, manifest }
 }
 

@@ -1,6 +1,7 @@
 import type { ToolCall } from '../call/call.ts'
 import { digest } from '../json/digest.ts'
 import type { Answer } from '../model/answer.ts'
+import { READ_RESULT } from '../model/contract.ts'
 import type { Pending, PlatformName } from '../platforms/platforms.ts'
 import type { Listed, Row, RowKey, Rows, Written } from './rows.ts'
 
@@ -58,14 +59,23 @@ export class Errands {
     callId?: string,
   ): Promise<Row<Errand> | undefined> {
     // The ledger has the arguments of a call that is under way, without their secrets.
-    const task = { kind: 'answer', to, call: callId ? { ...call, arguments: '' } : call, callId } as const
-    const { written, row } = await this.#put(this.#fresh(platform, call.sessionId ?? '', [call.caller.name, to], task))
+    const task = {
+      kind: 'answer',
+      to,
+      call: callId && call.tool !== READ_RESULT.name ? { ...call, arguments: '' } : call,
+      callId,
+    } as const
+    const { written, row } = await this.#put(
+      this.#fresh(platform, call.sessionId ?? '', [call.caller.name, call.user ?? '', to], task),
+    )
     return written ? row : undefined
   }
 
   /** Whether this answer is, or was, pertool's to post. */
   async has(platform: PlatformName, call: ToolCall, to: Pending['to']): Promise<boolean> {
-    return (await this.read(idOf(platform, call.sessionId ?? '', [call.caller.name, to]))) !== undefined
+    return (
+      (await this.read(idOf(platform, call.sessionId ?? '', [call.caller.name, call.user ?? '', to]))) !== undefined
+    )
   }
 
   async read(id: string): Promise<Row<Errand> | undefined> {

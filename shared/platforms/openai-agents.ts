@@ -4,7 +4,7 @@ import { textOf } from '../model/answer.ts'
 import { argumentsOf, at, idOf, listAt } from './fields.ts'
 import { acknowledge } from './hosted.ts'
 import type { Outpost, Platform } from './platforms.ts'
-import { getJson, HttpError, postOnly } from './request.ts'
+import { FinalError, getJson, postOnly } from './request.ts'
 
 /** A result can outrun the registration of its call. These are the pauses that OpenAI's own SDK makes then. */
 const REGISTRATION_PAUSES_MS = [100, 300, 600]
@@ -51,7 +51,7 @@ export const post: Platform['post'] = async (errand, to, answer, outpost) => {
       await postOnly(`${url}/events`, { ...headers, 'idempotency-key': errand.id }, body)
       return []
     } catch (error) {
-      if (!(error instanceof HttpError && error.message.includes('Unknown pending tool call'))) throw error
+      if (!(error instanceof FinalError && error.message.includes('Unknown pending tool call'))) throw error
       // As a plain error it is not final, so the sweeper goes on trying.
       if (tries === REGISTRATION_PAUSES_MS.length) throw new Error(error.message)
       await sleep(REGISTRATION_PAUSES_MS[tries])

@@ -8,7 +8,7 @@ import { createLogger } from '../log/logger.ts'
 import type { Answer } from '../model/answer.ts'
 import { READ_RESULT } from '../model/contract.ts'
 import { type Outpost, type Pending, PLATFORMS } from '../platforms/platforms.ts'
-import { HttpError } from '../platforms/request.ts'
+import { FinalError } from '../platforms/request.ts'
 import type { Backend } from '../router/backend.ts'
 import { callTool, hasEnded, tellModel } from '../router/calling.ts'
 import type { Catalogue } from '../router/catalogue.ts'
@@ -19,7 +19,7 @@ const GIVE_UP_MS = 3 * 24 * 60 * 60_000
 /** Each outlasts what is done under it, so that two sweepers don't do the same thing at once. */
 const LEASE_MS = { poll: 15_000, run: 60_000, post: 90_000 }
 /** With less time left than this, no errand is begun. It is still due on the next round. */
-const RESERVE_MS = LEASE_MS.post
+const RESERVE_MS = LEASE_MS.run + LEASE_MS.post
 
 export interface Courier extends Backend, Outpost {
   readonly catalogue: Catalogue
@@ -94,9 +94,11 @@ async function answer(courier: Courier, row: Row<Errand>, task: AnswerTask): Pro
     ready &&
     (await lease(courier, ready.row, LEASE_MS.post, { task: { ...task, answer: ready.answer, callId: ready.callId } }))
   if (!held) return []
+  const { platform, sessionId } = held.value
+  const { post, pending } = await PLATFORMS[platform]()
   let next: Pending[]
   try {
-    next = (await (await PLATFORMS[held.value.platform]()).post?.(held.value, task.to, ready.answer, courier)) ?? []
+    next = (await post?.(held.value, task.to, ready.answer, courier)) ?? []
   } catch (error) {
     return fail(courier, held, error)
   }
@@ -106,6 +108,8 @@ async function answer(courier: Courier, row: Row<Errand>, task: AnswerTask): Pro
     failure: undefined,
     task: { ...task, call: { ...task.call, arguments: '' }, answer: undefined },
   })
+  // The agent goes on now, however long it has waited, and the webhook for its next call may never come.
+  if (pending) await courier.errands.watch(platform, sessionId)
   return added
 }
 
@@ -115,7 +119,9 @@ async function obtain(
   row: Row<Errand>,
   task: AnswerTask,
 ): Promise<{ row: Row<Errand>; answer: Answer; callId?: string } | undefined> {
-  const { call, callId } = task
+  const { call } = task
+  // The call that read_result waits for is not its own, and its answer is a page of that one's.
+  const callId = call.tool === READ_RESULT.name ? undefined : task.callId
   const held = callId ? row : await lease(courier, row, LEASE_MS.run)
   if (!held) return undefined
   const record = callId ? (await courier.ledger.read(callId))?.record : undefined
@@ -147,7 +153,7 @@ async function fail({ errands }: Courier, row: Row<Errand>, error: unknown): Pro
   const { id, platform, failure: { since = now, count = 0 } = {} } = row.value
   const { message: text, cause } = error as Error
   const message = redactor.text(cause ? `${text} (${cause})` : text).slice(0, 1000)
-  const isGivenUp = (error instanceof HttpError && error.isFinal) || now - since > GIVE_UP_MS
+  const isGivenUp = error instanceof FinalError || now - since > GIVE_UP_MS
   createLogger({}).warn(`A request to ${platform} failed, and ${isGivenUp ? 'is given up' : 'will be tried again'}`, {
     errand: id,
     cause: message,

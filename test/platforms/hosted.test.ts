@@ -229,3 +229,19 @@ test('with invokeUrl, pertool posts a late answer to AgentWorks itself, and answ
   expect((await send()).headers.get('pertool-delivers')).toBe('true')
   expect(agentWorks.requests[0].headers.authorization).toBe(`Bearer ${API_KEY}`)
 })
+
+test('a late read_result is posted as a page, and a run that then asks for a confirmation is listed for an operator', async () => {
+  const tag = unique()
+  const before = agentWorks.requests.length
+  agentWorksReplies = ['{"pending_interrupt":{"id":"i9","type":"confirmation"}}']
+  const waiting = await app.call('held', { tag }, { key: tag, user: 'u1' })
+  await app.interrupt('read_result', { call_id: waiting.call_id }, { session: tag })
+  await approve(waiting)
+
+  await afterSweeps((report) => report.undelivered).toBe(1)
+  expect((await list('status=undelivered')).calls[0].delivery.error).toMatch(/answer was taken.*confirmation/)
+  const posted = agentWorks.requests
+    .slice(before)
+    .map(({ body }) => JSON.parse(JSON.parse(body).interrupt_response.response_data))
+  expect(posted).toEqual([{ text: '{"run":1,"user":"u1"}', total_characters: 21 }])
+})

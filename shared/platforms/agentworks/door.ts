@@ -4,10 +4,10 @@ import { type ExactJson, parseExact, stringifyExact } from '../../json/exact.ts'
 import { isObject } from '../../json/json.ts'
 import type { Answer } from '../../model/answer.ts'
 import { hasEnded } from '../../router/calling.ts'
-import { Refusal, respond } from '../../router/envelope.ts'
+import { type Refusal, respond } from '../../router/envelope.ts'
 import { argumentsOf, at, idOf, malformed } from '../fields.ts'
 import type { Pending, Platform } from '../platforms.ts'
-import { request } from '../request.ts'
+import { FinalError, request } from '../request.ts'
 import { isConfirmation, parseReply } from './messages.ts'
 
 /** AgentWorks documents the answer to an interrupt but not the interrupt's own fields, so the likely names all work. */
@@ -46,8 +46,7 @@ export const answer: Platform['answer'] = async ({ message, sender, hasToken, ma
       ? { meta: envelope ?? null, interrupt_response }
       : { session_id: at(message, 'session_id') ?? sessionId ?? null, interrupt_response, stream: true }
     // A sender that missed the 202 has to learn that the answer is being posted already.
-    const isDelivered =
-      mayDeliver && outcome.replayed && (await backend.errands.has('agentworks', call, to).catch(() => false))
+    const isDelivered = mayDeliver && (await backend.errands.has('agentworks', call, to).catch(() => false))
     return new Response(stringifyExact(reply), {
       headers: { ...headersFor(outcome), ...(isDelivered && { [DELIVERS]: 'true' }) },
     })
@@ -80,12 +79,14 @@ export const post: Platform['post'] = async ({ sessionId, task }, to, late, { ma
   // The answer has been taken. Nobody else reads this reply, so the agent's next interrupt is pertool's to answer too.
   const user = task.kind === 'answer' ? task.call.user : undefined
   return parseReply(await readAsFarAsItGoes(response)).flatMap((reply): Pending[] => {
+    if (at(reply, 'pending_interrupt') === undefined) return []
     try {
       const { id, ...call } = readInterrupt(at(reply, 'pending_interrupt'), 'pending_interrupt', config)
       return [{ to: { id: stringifyExact(id) }, call: { ...call, user, requestKey: idOf(id) } }]
     } catch (error) {
-      if (error instanceof Refusal) return []
-      throw error
+      throw new FinalError(
+        `The answer was taken, but the run now waits for something that pertool cannot answer. ${(error as Error).message}`,
+      )
     }
   })
 }
