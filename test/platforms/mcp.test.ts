@@ -131,3 +131,15 @@ test('/openapi.json describes what the caller may call', async () => {
   const { paths } = await app.get('/openapi.json', { caller: 'narrow' })
   expect(Object.keys(paths).filter((path) => path.startsWith('/tools/'))).toEqual(['/tools/add', '/tools/read_result'])
 })
+
+test('a tool without room answers throttled here and on the forwarding doors, and holds up no other', async () => {
+  expect(await (await post(callOf('full', '{"tag":"full"}'))).text()).toMatch(/throttled.*"isError":true/)
+  const content = ['full', 'look'].map((name) => ({ type: 'tool_use', id: name, name, input: { tag: name } }))
+  expect((await app.post('/interrupts/anthropic', { id: 'm', content })).content).toMatchObject([
+    { is_error: true, content: expect.stringContaining('throttled') },
+    { content: '{"run":1}' },
+  ])
+  const output = [{ type: 'function_call', call_id: 'a', name: 'full', arguments: '{"tag":"full"}' }]
+  expect((await app.post('/interrupts/openai', { id: 'r', output })).input[0].output).toContain('throttled')
+  expect(app.effects('full')).toEqual([])
+})
