@@ -1,7 +1,6 @@
 import { createRequire } from 'node:module'
 import { Argument, Command, InvalidArgumentError, Option } from 'commander'
-
-const JSON_ONLY = ['--json', 'print data alone, as JSON'] as const
+import { addOperations, anywhere, JSON_ONLY } from './operations.ts'
 
 /** Every command and flag. A command's code is loaded when it runs, so that none pays for the CDK but `synth`. */
 export function createProgram(): Command {
@@ -39,9 +38,8 @@ export function createProgram(): Command {
     .option('--stage <name>', 'default: the CDK context "stage", else dev')
     .action(async (options) => (await import('./commands/synth.ts')).synth(options))
 
-  program
-    .command('call')
-    .description('call a tool on the local stack, which is started for the call if dev is not running')
+  anywhere(program.command('call'))
+    .description('call a tool; the local stack is started for the call if dev is not running')
     .argument('<tool>')
     .argument('[json]', 'the arguments, or - to read them from standard input')
     .option('--key <key>', 'the idempotency key (default: a new one)')
@@ -53,8 +51,7 @@ export function createProgram(): Command {
 
   addCalls(program)
 
-  program
-    .command('bridge')
+  anywhere(program.command('bridge'))
     .description("answer a platform's interrupts over its WebSocket")
     .addArgument(new Argument('<platform>').choices(['agentworks']))
     .requiredOption('--url <url>', "the platform's WebSocket")
@@ -64,7 +61,13 @@ export function createProgram(): Command {
       (header: string, earlier: string[] = []) => [...earlier, header],
     )
     .option('--caller <name>', 'whose key to use (default: the first caller that is no operator)')
-    .addOption(new Option('--pertool-url <url>', 'a deployed stack, with its key in PERTOOL_KEY').conflicts('caller'))
+    .addOption(
+      new Option('--pertool-url <url>', 'a deployed stack, with its key in PERTOOL_KEY').conflicts([
+        'caller',
+        'stage',
+        'stack',
+      ]),
+    )
     .action(async (_platform, options) => (await import('./commands/bridge.ts')).bridge(options))
 
   program
@@ -95,25 +98,7 @@ export function createProgram(): Command {
     .option('--stage <name>', "apply this stage's overrides")
     .action(async (options) => (await import('./commands/db.ts')).migrate(options))
 
-  const keys = program.command('keys').description("the callers' keys")
-  keys
-    .command('show')
-    .description("print one caller's key, or every caller's")
-    .argument('[caller]')
-    .option(...JSON_ONLY)
-    .action(async (caller, options) => (await import('./commands/keys.ts')).show(caller, options))
-
-  const secrets = program.command('secrets').description("the tools' secrets")
-  secrets
-    .command('list')
-    .description('show which secrets are set, never their values')
-    .option(...JSON_ONLY)
-    .action(async (options) => (await import('./commands/secrets.ts')).list(options))
-  secrets
-    .command('set')
-    .description('set a secret in .env, from a prompt or standard input')
-    .argument('<name>')
-    .action(async (name) => (await import('./commands/secrets.ts')).set(name))
+  addOperations(program)
 
   return program
 }
@@ -122,8 +107,7 @@ function addCalls(program: Command): void {
   const calls = program.command('calls').description('see and decide the calls in the ledger, as an operator')
   const load = (): Promise<typeof import('./commands/calls.ts')> => import('./commands/calls.ts')
   const command = (name: string, description: string): Command =>
-    calls
-      .command(name)
+    anywhere(calls.command(name))
       .description(description)
       .option('--caller <name>', 'whose key to use (default: the first operator)')
       .option(...JSON_ONLY)

@@ -1,10 +1,10 @@
 import { loadConfig } from '../infra/compiler/config.ts'
 import { own } from '../shared/json/json.ts'
-import type { Manifest } from '../shared/manifest.ts'
+import type { Manifest, ToolSpec } from '../shared/manifest.ts'
 import { didYouMean } from '../shared/schema/suggest.ts'
 import { CommandError } from './command-error.ts'
+import { type Deployment, openDeployment, type Where } from './deployment.ts'
 import { findRunning } from './local/address.ts'
-import { keysFor } from './local/keys.ts'
 
 /** A stack that commands can send requests to. */
 export interface Target {
@@ -13,11 +13,26 @@ export interface Target {
   keyOf(caller: string): Promise<string>
 }
 
-/** Uses the project's running `dev`, or else starts its stack, on the same data, for as long as `use` takes. */
-export async function withTarget<Result>(root: string, use: (target: Target) => Promise<Result>): Promise<Result> {
-  const { callers } = await loadConfig(root)
-  const keyOf = async (caller: string): Promise<string> => callerIn(keysFor(root, Object.keys(callers)), caller)
-  const url = await findRunning(root)
+export async function withTarget<Result>(
+  root: string,
+  where: Where,
+  use: (target: Target) => Promise<Result>,
+): Promise<Result> {
+  return withTargetOf(root, await openDeployment(root, where), use)
+}
+
+/** Locally it uses the project's running `dev`, or else starts its stack, on the same data, for as long as `use` takes. */
+export async function withTargetOf<Result>(
+  root: string,
+  deployment: Deployment,
+  use: (target: Target) => Promise<Result>,
+): Promise<Result> {
+  const { callers } = await loadConfig(root, deployment.stage)
+  const keyOf = async (caller: string): Promise<string> => {
+    callerIn(callers, caller)
+    return (await deployment.readKeys(caller)).current
+  }
+  const url = deployment.url ?? (await findRunning(root))
   if (url) return use({ url, callers, keyOf })
 
   const { LocalStack } = await import('./local/stack.ts')
@@ -43,6 +58,13 @@ export function callerIn<Value>(table: Record<string, Value>, caller: string): V
     `There is no caller ${caller}.${didYouMean(caller, names) || ` There are: ${names.join(', ')}.`}`,
     2,
   )
+}
+
+export function toolIn(tools: readonly ToolSpec[], name: string): ToolSpec {
+  const tool = tools.find((each) => each.name === name)
+  if (tool) return tool
+  const names = tools.map((each) => each.name)
+  throw new CommandError(`There is no tool ${name}.${didYouMean(name, names) || ' See pertool list.'}`, 2)
 }
 
 /** The caller that stands for an agent in examples and by default. */

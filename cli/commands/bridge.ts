@@ -2,10 +2,11 @@ import { type Client, ClientError, createClient } from '../../shared/client/inde
 import { runBridge } from '../bridge/agentworks.ts'
 import { headersFrom, socketUrlFrom, variable } from '../bridge/settings.ts'
 import { CommandError } from '../command-error.ts'
+import type { Where } from '../deployment.ts'
 import { printable } from '../print.ts'
 import { agentOf, withTarget } from '../target.ts'
 
-interface Options {
+interface Options extends Where {
   url: string
   header?: string[]
   caller?: string
@@ -30,7 +31,7 @@ export async function bridge(options: Options): Promise<void> {
   const run = async (url: string, apiKey: string): Promise<void> =>
     runBridge({ ...socket, log, signal: stopped.signal, pertool: await checkedClient(url, apiKey) })
   if (options.pertoolUrl !== undefined) return run(options.pertoolUrl, variable('PERTOOL_KEY', '--pertool-url'))
-  await withTarget(process.cwd(), async ({ url, callers, keyOf }) =>
+  await withTarget(process.cwd(), options, async ({ url, callers, keyOf }) =>
     run(url, await keyOf(options.caller ?? agentOf(callers))),
   )
 }

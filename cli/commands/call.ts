@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto'
 import { text } from 'node:stream/consumers'
+import type { Where } from '../deployment.ts'
 import { report, senderTo, untilEnded } from '../requests.ts'
 import { agentOf, withTarget } from '../target.ts'
 
-interface Options {
+interface Options extends Where {
   key?: string
   caller?: string
   user?: string
@@ -14,7 +15,7 @@ interface Options {
 export async function call(tool: string, json: string | undefined, options: Options): Promise<void> {
   const body = json === '-' ? await text(process.stdin) : json
   const { key = randomUUID(), user, session } = options
-  await withTarget(process.cwd(), async (target) => {
+  await withTarget(process.cwd(), options, async (target) => {
     const send = await senderTo(target, options.caller ?? agentOf(target.callers), { key, user, session })
     report(await untilEnded(send, await send('POST', `/tools/${encodeURIComponent(tool)}`, body)), options)
   })

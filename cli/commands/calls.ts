@@ -3,11 +3,12 @@ import type { CallPage } from '../../shared/router/calls.ts'
 import type { CallDetails, Envelope } from '../../shared/router/envelope.ts'
 import type { ACTIONS } from '../../shared/router/routes.ts'
 import { CommandError } from '../command-error.ts'
+import type { Where } from '../deployment.ts'
 import { printable, printJson, table } from '../print.ts'
 import { report, type Send, senderTo, untilEnded } from '../requests.ts'
 import { operatorOf, withTarget } from '../target.ts'
 
-interface Options {
+interface Options extends Where {
   caller?: string
   json?: boolean
   user?: string
@@ -20,7 +21,7 @@ interface Options {
 const INTENDED: Record<string, string> = { reject: 'denied', cancel: 'cancelled', not_executed: 'crashed' }
 
 const asOperator = <Result>(options: Options, use: (send: Send) => Promise<Result>): Promise<Result> =>
-  withTarget(process.cwd(), async (target) =>
+  withTarget(process.cwd(), options, async (target) =>
     use(await senderTo(target, options.caller ?? operatorOf(target.callers), { user: options.user })),
   )
 
@@ -31,15 +32,18 @@ async function get<Reply>(send: Send, path: string): Promise<Reply> {
   return reply
 }
 
-export async function list(options: Options): Promise<void> {
+export async function listAll(send: Send, status = ''): Promise<CallDetails[]> {
   const calls: CallDetails[] = []
-  await asOperator(options, async (send) => {
-    for (let cursor: string | undefined = ''; cursor !== undefined; ) {
-      const page: CallPage = await get(send, `/calls?${new URLSearchParams({ status: options.status ?? '', cursor })}`)
-      calls.push(...page.calls)
-      cursor = page.next
-    }
-  })
+  for (let cursor: string | undefined = ''; cursor !== undefined; ) {
+    const page: CallPage = await get(send, `/calls?${new URLSearchParams({ status, cursor })}`)
+    calls.push(...page.calls)
+    cursor = page.next
+  }
+  return calls
+}
+
+export async function list(options: Options): Promise<void> {
+  const calls = await asOperator(options, (send) => listAll(send, options.status))
   if (options.json) return printJson(calls)
   const rows = calls.map((call) => [
     call.delivery?.id ?? call.call_id ?? '',

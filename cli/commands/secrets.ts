@@ -2,31 +2,34 @@ import { createInterface } from 'node:readline/promises'
 import { Writable } from 'node:stream'
 import { text } from 'node:stream/consumers'
 import { loadProject } from '../../infra/compiler/project.ts'
-import { settableSecrets } from '../../infra/needs.ts'
-import { DATABASE_SECRET } from '../../shared/manifest.ts'
+import { routerSecrets, settableSecrets, sweeperSecrets } from '../../infra/needs.ts'
+import { DATABASE_SECRET, type Manifest } from '../../shared/manifest.ts'
 import { didYouMean } from '../../shared/schema/suggest.ts'
 import { CommandError } from '../command-error.ts'
-import { readSecret, writeSecret } from '../local/dotenv.ts'
+import { type Member, openDeployment, type Where } from '../deployment.ts'
 import { printJson, table } from '../print.ts'
 
-export async function list(options: { json?: boolean }): Promise<void> {
-  const { root, manifest } = await loadProject('.')
-  const secrets = settableSecrets(manifest).map((name) => ({
+export async function list(options: Where & { json?: boolean }): Promise<void> {
+  const deployment = await openDeployment(process.cwd(), options)
+  const { manifest } = await loadProject('.', deployment.stage)
+  const secrets: { name: string; state: string; tools: string[] }[] = []
+  for (const name of settableSecrets(manifest)) {
+    const readers = readersOf(manifest, name)
+    const tools = readers.flatMap((reader) => (typeof reader === 'string' ? [] : reader.name))
+    secrets.push({ name, state: await deployment.secretState(name, readers), tools })
+  }
+  if (options.json) return printJson(secrets.map(({ name, state, tools }) => ({ name, set: state === 'set', tools })))
+  const rows = secrets.map(({ name, state, tools }) => [
     name,
-    set: readSecret(root, name) !== undefined,
-    tools: manifest.tools.filter((tool) => tool.secrets.includes(name)).map((tool) => tool.name),
-  }))
-  if (options.json) return printJson(secrets)
-  const rows = secrets.map(({ name, set, tools }) => [
-    name,
-    set ? 'set' : name === DATABASE_SECRET ? 'not set: PGlite' : 'not set',
-    tools.join(', ') || '(router)',
+    state === 'not set' && name === DATABASE_SECRET && !deployment.stage ? 'not set: PGlite' : state,
+    tools.join(', ') || `(${readersOf(manifest, name).join(', ')})`,
   ])
   console.log(table(rows) || 'No tool declares a secret.')
 }
 
-export async function set(name: string): Promise<void> {
-  const { root, manifest } = await loadProject('.')
+export async function set(name: string, where: Where): Promise<void> {
+  const deployment = await openDeployment(process.cwd(), where)
+  const { manifest } = await loadProject('.', deployment.stage)
   const declared = settableSecrets(manifest)
   if (!declared.includes(name))
     throw new CommandError(`Nothing declares the secret ${name}.${didYouMean(name, declared)}`, 2)
@@ -34,11 +37,14 @@ export async function set(name: string): Promise<void> {
   // Never from an argument, which would stay in the shell's history and show in the list of processes.
   const value = process.stdin.isTTY ? await askUnseen(`${name}: `) : (await text(process.stdin)).replace(/\r?\n$/, '')
   if (value === '') throw new CommandError(`The value is empty, so ${name} stays as it was`)
-  writeSecret(root, name, value)
-  console.log(
-    `Set ${name} in .env${process.env[name] ? ', but the environment variable of that name comes first' : ''}`,
-  )
+  console.log(await deployment.writeSecret(name, readersOf(manifest, name), value))
 }
+
+const readersOf = (manifest: Manifest, name: string): Member[] => [
+  ...manifest.tools.filter((tool) => tool.secrets.includes(name)),
+  ...(routerSecrets(manifest).includes(name) ? ['router' as const] : []),
+  ...(sweeperSecrets(manifest).includes(name) ? ['sweeper' as const] : []),
+]
 
 async function askUnseen(prompt: string): Promise<string> {
   process.stderr.write(prompt)

@@ -17,6 +17,7 @@ export interface Account {
   roleOf(accessKeyId: string): Role | undefined
   secret(name: string): Promise<string | undefined>
   pool(functionName: string): Pool | undefined
+  isPaused(functionName: string): boolean
 }
 
 /** Lambda's Invoke and Secrets Manager's GetSecretValue, as far as the SDK needs them. */
@@ -27,14 +28,16 @@ export function startAws(account: Account): Promise<Service> {
   const app = new Hono()
   app.post('/2015-03-31/functions/:name/invocations', async (c) => {
     if (!roleOf(c)?.mayInvoke) return refuse(c, 403, 'AccessDeniedException', 'This function may invoke no other')
-    const pool = (): Pool | undefined => account.pool(c.req.param('name'))
+    const name = c.req.param('name')
+    // As Lambda does, it drops the events of a function with no concurrency at all. The sweeper sends them again.
+    const pool = (): Pool | undefined => (account.isPaused(name) ? undefined : account.pool(name))
     const payload = await c.req.text()
-    if (c.req.header('x-amz-invocation-type') === 'Event' && pool()) {
+    if (c.req.header('x-amz-invocation-type') === 'Event' && account.pool(name)) {
       void deliver(pool, payload)
       return c.body(null, 202)
     }
-    const result = await pool()?.invoke(payload)
-    if (!result) return refuse(c, 404, 'ResourceNotFoundException', `Function not found: ${c.req.param('name')}`)
+    const result = account.isPaused(name) ? 'throttled' : await pool()?.invoke(payload)
+    if (!result) return refuse(c, 404, 'ResourceNotFoundException', `Function not found: ${name}`)
     if (result === 'throttled') return refuse(c, 429, 'TooManyRequestsException', 'Rate Exceeded.')
     return c.body(result.payload, 200, result.failed && { 'x-amz-function-error': 'Unhandled' })
   })

@@ -2,23 +2,50 @@ import { randomBytes } from 'node:crypto'
 import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { statePath } from '../../infra/compiler/state.ts'
 import { own } from '../../shared/json/json.ts'
+import { callerKeySecret } from '../../shared/manifest.ts'
+import { type Keys, parseKeys } from '../../shared/router/keys.ts'
 import { CommandError } from '../command-error.ts'
 
-/** The callers' local keys. Each is made on first use and kept, even while its caller is out of the config. */
+/** For each caller, what its secret would hold. */
+type KeyFile = Record<string, string | Keys>
+
+const FILE = 'keys.json'
+
+export const newKey = (): string => randomBytes(24).toString('hex')
+
+/** The callers' current local keys. Each is made on first use and kept, even while its caller is out of the config. */
 export function keysFor(root: string, callers: readonly string[]): Record<string, string> {
-  const file = statePath(root, 'keys.json')
-  const kept = existsSync(file) ? read(file) : {}
-  const keys = Object.fromEntries(callers.map((name) => [name, own(kept, name) ?? randomBytes(24).toString('hex')]))
-  if (callers.some((name) => !own(kept, name))) {
-    writeFileSync(`${file}.new`, `${JSON.stringify({ ...kept, ...keys }, null, 2)}\n`, { mode: 0o600 })
-    renameSync(`${file}.new`, file)
-  }
+  return Object.fromEntries(callers.map((caller) => [caller, readKeys(root, caller).current]))
+}
+
+export function readKeys(root: string, caller: string): Keys {
+  const kept = own(read(root), caller)
+  const keys = kept ? parseKeys(secretOf(kept)) : { current: newKey() }
+  if (!keys) throw new CommandError(`${statePath(root, FILE)} has no key for ${caller}. Delete that entry to get one.`)
+  if (!kept) writeKeys(root, caller, keys.current)
   return keys
 }
 
-function read(file: string): Record<string, string> {
+export function writeKeys(root: string, caller: string, keys: string | Keys): void {
+  const file = statePath(root, FILE)
+  const draft = `${file}.${process.pid}`
+  writeFileSync(draft, `${JSON.stringify({ ...read(root), [caller]: keys }, null, 2)}\n`, { mode: 0o600 })
+  renameSync(draft, file)
+}
+
+/** The value of a secret that is a caller's key. It is read each time, since another process rotates it. */
+export function keySecret(root: string, name: string): string | undefined {
+  if (!name.startsWith(callerKeySecret(''))) return undefined
+  const kept = Object.entries(read(root)).find(([caller]) => callerKeySecret(caller) === name)?.[1]
+  return kept && secretOf(kept)
+}
+
+const secretOf = (kept: string | Keys): string => (typeof kept === 'string' ? kept : JSON.stringify(kept))
+
+function read(root: string): KeyFile {
+  const file = statePath(root, FILE)
   try {
-    return JSON.parse(readFileSync(file, 'utf8'))
+    return existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : {}
   } catch (error) {
     throw new CommandError(
       `${file} cannot be read (${(error as Error).message}). Mend it, or delete it to get new keys.`,

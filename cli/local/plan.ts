@@ -7,7 +7,7 @@ import { LEDGER_TABLE, STORE_TABLE } from './tables.ts'
 
 export const ROUTER = '(router)'
 export const SWEEPER = '(sweeper)'
-const PREFIX = 'local_'
+export const PREFIX = 'local_'
 
 export interface Surroundings {
   readonly awsUrl: string

@@ -3,14 +3,16 @@ import { mkdir, rm } from 'node:fs/promises'
 import { type Build, bundleProject } from '../../infra/compiler/bundle.ts'
 import { loadProject } from '../../infra/compiler/project.ts'
 import { statePath } from '../../infra/compiler/state.ts'
-import { callerKeySecret, DATABASE_SECRET, type Manifest } from '../../shared/manifest.ts'
+import { DATABASE_SECRET, type Manifest } from '../../shared/manifest.ts'
 import { announce } from './address.ts'
 import { startAws } from './aws.ts'
 import { DATABASE, LocalDatabase } from './database.ts'
 import { readSecret } from './dotenv.ts'
 import { Functions } from './functions.ts'
 import { startGateway } from './gateway.ts'
-import { keysFor } from './keys.ts'
+import { keySecret, keysFor } from './keys.ts'
+import { keepingLogs } from './logs.ts'
+import { isPaused, takeNudges } from './paused.ts'
 import { planFunctions, ROUTER, type Surroundings, SWEEPER } from './plan.ts'
 import type { Pool } from './pool.ts'
 import { Reaper } from './reaper.ts'
@@ -84,16 +86,16 @@ export class LocalStack {
     await mkdir(folder)
 
     const reaper = this.#keep(new Reaper())
-    const functions = this.#keep(new Functions(folder, reaper, onLog))
+    const functions = this.#keep(new Functions(folder, reaper, keepingLogs(root, onLog)))
     this.#functions = functions
-    const secret = (name: string): string | undefined =>
-      Object.entries(this.keys).find(([caller]) => callerKeySecret(caller) === name)?.[1] ?? readSecret(root, name)
+    const secret = (name: string): string | undefined => keySecret(root, name) ?? readSecret(root, name)
     const database = this.#keep(new LocalDatabase(root, reaper, (line) => onLog(DATABASE, line)))
     const aws = this.#keep(
       await startAws({
         secret: async (name) => secret(name) ?? (name === DATABASE_SECRET ? database.url() : undefined),
         roleOf: (id) => functions.roleOf(id),
         pool: (name) => functions.pool(name),
+        isPaused: (name) => isPaused(root, name),
       }),
     )
     const around: Surroundings = { awsUrl: aws.url, tablesUrl: (await link?.(tables.url)) ?? tables.url, secret }
@@ -108,8 +110,13 @@ export class LocalStack {
 
     const id = randomUUID()
     this.url = this.#keep(await startGateway(port, id, () => functions.pool(ROUTER) as Pool)).url
-    if (sweepEveryMs !== Infinity) this.#cleanups.push(repeat(sweepEveryMs, () => this.invoke(SWEEPER, {})))
+    if (sweepEveryMs !== Infinity) this.#cleanups.push(repeat(sweepEveryMs, () => this.#sweep()))
     this.#cleanups.push(announce(root, this.url, id))
+  }
+
+  async #sweep(): Promise<void> {
+    for (const callId of takeNudges(this.#root)) await this.invoke(SWEEPER, { callId })
+    await this.invoke(SWEEPER, {})
   }
 
   #keep<Part extends { stop(): unknown }>(part: Part): Part {

@@ -1,11 +1,11 @@
-import { createHash, timingSafeEqual } from 'node:crypto'
 import type { Caller } from '../call/call.ts'
 import { rejected } from '../call/outcome.ts'
-import { callerKeySecret, type Manifest, webhookSecret } from '../manifest.ts'
+import { type Manifest, webhookSecret } from '../manifest.ts'
 import type { Secrets } from '../secrets/secrets.ts'
 import { Refusal } from './envelope.ts'
 import { headerText } from './gateway.ts'
 import { isToken, Tokens } from './tokens.ts'
+import { Keyring } from './keys.ts'
 
 /** Who sent a request, and what they vouch for. */
 export interface Sender {
@@ -20,18 +20,17 @@ export interface Sender {
 
 const unauthenticated = (message: string): Refusal => new Refusal(rejected('unauthenticated', message))
 
-/** Keys are compared as hashes, so that not even their length shows in the time taken. */
-const sha256 = (text: string): Buffer => createHash('sha256').update(text).digest()
-
 export class Authenticator {
   readonly #callers: Manifest['callers']
   readonly #secrets: Secrets
   readonly #tokens: Tokens | undefined
+  readonly #keyring: Keyring
 
   constructor(manifest: Manifest, secrets: Secrets) {
     this.#callers = manifest.callers
     this.#secrets = secrets
     this.#tokens = manifest.jwt && new Tokens(manifest.jwt)
+    this.#keyring = new Keyring(Object.keys(manifest.callers), secrets)
   }
 
   async byKey(headers: Headers): Promise<Sender> {
@@ -48,11 +47,7 @@ export class Authenticator {
       }
     }
 
-    const names = Object.keys(this.#callers)
-    const keys = await Promise.all(names.map((name) => this.#secrets.get(callerKeySecret(name))))
-    const hash = sha256(presented)
-    // Every key is compared, whichever matches.
-    const name = names[keys.map((key) => key !== undefined && timingSafeEqual(sha256(key), hash)).indexOf(true)]
+    const name = await this.#keyring.callerOf(presented)
     if (name === undefined) throw unauthenticated('This is not the key of any caller')
     return {
       ...this.#sender(name),

@@ -24,10 +24,18 @@ export class Secrets {
   async get(name: string): Promise<string | undefined> {
     const cached = this.#cache.get(name)
     if (cached && this.#now() - cached.fetchedAt < CACHE_MS) return cached.value
+    return this.refetch(name)
+  }
+
+  /** Past the cache. If that fails, the cache stays as it was. */
+  async refetch(name: string): Promise<string | undefined> {
     // A value that was set from a file has the file's last line break.
     const value = (await this.#vault.fetch(name))?.replace(/^(.*)\r?\n$/, '$1')
-    if (!value) return undefined
-    redactor.learn(value)
+    if (!value) {
+      this.#cache.delete(name)
+      return undefined
+    }
+    if (value !== this.#cache.get(name)?.value) redactor.learn(value)
     this.#cache.set(name, { value, fetchedAt: this.#now() })
     return value
   }

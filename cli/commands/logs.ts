@@ -1,0 +1,55 @@
+import { loadProject } from '../../infra/compiler/project.ts'
+import { parseCallId } from '../../shared/call/identity.ts'
+import { CommandError } from '../command-error.ts'
+import { type LogLine, type Member, openDeployment, type Where } from '../deployment.ts'
+import { printable } from '../print.ts'
+import { toolIn } from '../target.ts'
+
+interface Options extends Where {
+  call?: string
+  /** In milliseconds before now. */
+  since?: number
+  json?: boolean
+}
+
+const HOUR_MS = 60 * 60_000
+/** A call may have waited for days between its lines. */
+const CALL_MS = 7 * 24 * HOUR_MS
+
+export async function logs(name: string, options: Options): Promise<void> {
+  const { call: callId } = options
+  if (callId !== undefined && !parseCallId(callId))
+    throw new CommandError(`--call ${printable(callId)} is not a call's id. Give the whole call_id of an answer.`, 2)
+  const deployment = await openDeployment(process.cwd(), options)
+  const { tools } = (await loadProject('.', deployment.stage)).manifest
+  const isService = (name === 'router' || name === 'sweeper') && !tools.some((tool) => tool.name === name)
+  const member: Member = isService ? name : toolIn(tools, name)
+
+  const since = Math.max(0, Date.now() - (options.since ?? (callId ? CALL_MS : HOUR_MS)))
+  let isEmpty = true
+  for await (const line of deployment.logs(member, { since, callId })) {
+    isEmpty = false
+    console.log(options.json ? JSON.stringify(fieldsOf(line)) : readable(line))
+  }
+  if (isEmpty) {
+    const what = `${name} has logged nothing${callId ? ' of this call' : ''}`
+    console.error(`${what} since ${new Date(since).toISOString()}. Look further back with --since.`)
+  }
+}
+
+/** Lambda's own lines, and what a tool's child process prints, are not JSON. */
+function fieldsOf({ at, text }: LogLine): Record<string, unknown> {
+  const time = new Date(at).toISOString()
+  try {
+    if (text.startsWith('{')) return { time, ...JSON.parse(text) }
+  } catch {
+    // It only looked like JSON.
+  }
+  return { time, message: text }
+}
+
+function readable(line: LogLine): string {
+  const { time, level, message, tool: _, ...rest } = fieldsOf(line)
+  const details = Object.keys(rest).length > 0 && JSON.stringify(rest)
+  return printable([time, level, message, details].filter(Boolean).join('  '))
+}

@@ -1,0 +1,47 @@
+import { loadProject } from '../../infra/compiler/project.ts'
+import { mayWait, type ToolSpec } from '../../shared/manifest.ts'
+import { CommandError } from '../command-error.ts'
+import { type Deployment, openDeployment, type Where } from '../deployment.ts'
+import { senderTo } from '../requests.ts'
+import { operatorOf, toolIn, withTargetOf } from '../target.ts'
+import { listAll } from './calls.ts'
+
+async function open(name: string, where: Where): Promise<{ deployment: Deployment; tool: ToolSpec }> {
+  const deployment = await openDeployment(process.cwd(), where)
+  const { manifest } = await loadProject('.', deployment.stage)
+  return { deployment, tool: toolIn(manifest.tools, name) }
+}
+
+export async function pause(name: string, where: Where): Promise<void> {
+  const { deployment, tool } = await open(name, where)
+  await deployment.pause(tool)
+  console.log(
+    `Paused ${name} in ${deployment.name}. Running calls finish, waiting ones are kept, new ones are throttled.`,
+  )
+}
+
+export async function unpause(name: string, where: Where): Promise<void> {
+  const { deployment, tool } = await open(name, where)
+  await deployment.unpause(tool)
+  if (tool.concurrency === 0) throw new CommandError(`${name} has concurrency: 0, so it still cannot run. Raise that.`)
+  console.log(`Unpaused ${name} in ${deployment.name}.`)
+  if (!mayWait(tool)) return
+
+  // The sweeper's tries of a queued call have grown up to an hour apart during the pause.
+  try {
+    const callIds = await queuedCalls(deployment, tool)
+    for (const callId of callIds) await deployment.nudge(callId)
+    if (callIds.length > 0) console.log(`${callIds.length} queued call${callIds.length === 1 ? '' : 's'} will run.`)
+  } catch (error) {
+    if (!(error instanceof CommandError)) throw error
+    throw new CommandError(`Its queued calls may wait up to an hour, unless you unpause it again. ${error.message}`)
+  }
+}
+
+const queuedCalls = (deployment: Deployment, tool: ToolSpec): Promise<string[]> =>
+  withTargetOf(process.cwd(), deployment, async (target) => {
+    const calls = await listAll(await senderTo(target, operatorOf(target.callers)), 'running')
+    return calls
+      .filter((call) => call.tool === tool.name && call.history.at(-1)?.state === 'queued')
+      .flatMap((call) => call.call_id ?? [])
+  })

@@ -1,0 +1,69 @@
+import { loadConfig } from '../../infra/compiler/config.ts'
+import { callerKeySecret } from '../../shared/manifest.ts'
+import { parseKeys } from '../../shared/router/keys.ts'
+import { CommandError } from '../command-error.ts'
+import type { Deployment, Member, Where } from '../deployment.ts'
+import { Functions } from './functions.ts'
+import { type Outputs, readOutputs } from './outputs.ts'
+import { Secrets } from './secrets.ts'
+
+export async function findDeployment(root: string, { stage, stack }: Where): Promise<Deployment> {
+  // The SDK would add a notice about Node's versions to what every command prints.
+  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true'
+  const name = stack ?? `${(await loadConfig(root, stage)).name}-${stage}`
+  const advice = stack === undefined ? `else run: npx cdk deploy -c stage=${stage}` : 'else check --stack'
+  const constructs = await readOutputs(name, advice)
+
+  const [outputs, ...others] = constructs.filter((each) => stage === undefined || stageOf(each) === stage)
+  if (outputs && others.length === 0) return deploymentOf(name, outputs)
+  const project = (await loadConfig(root, stage)).name
+  const own = constructs.find(({ prefix }) => prefix === `${project}-${stage}_`)
+  if (own) return deploymentOf(name, own)
+  const held = constructs.map(({ prefix }) => prefix.slice(0, -1)).join(', ')
+  throw new CommandError(`The stack ${name} holds ${held}. Choose the stage of ${project} with --stage.`, 2)
+}
+
+/** The prefix is `<project>-<stage>_`, and no stage has a hyphen. */
+const stageOf = ({ prefix }: Outputs): string => prefix.slice(prefix.lastIndexOf('-') + 1, -1)
+
+function deploymentOf(name: string, outputs: Outputs): Deployment {
+  const functions = new Functions(outputs)
+  const secrets = new Secrets()
+
+  async function arnOf(secret: string, readers: readonly Member[]): Promise<string> {
+    const arn = await functions.secretArn(secret, readers)
+    if (!arn) throw new CommandError(`${name} has no secret ${secret}. Deploy the project as it is now.`)
+    return arn
+  }
+  const keyArnOf = (caller: string): Promise<string> => arnOf(callerKeySecret(caller), ['router'])
+
+  return {
+    name,
+    stage: stageOf(outputs),
+    url: outputs.url.replace(/\/$/, ''),
+    async readKeys(caller) {
+      const keys = parseKeys((await secrets.read(await keyArnOf(caller))) ?? '')
+      if (keys) return keys
+      throw new CommandError(
+        `${name} has no key for ${caller}. Make one with pertool keys rotate ${caller} --overlap 0 --stack ${name}`,
+      )
+    },
+    writeKeys: async (caller, keys) => secrets.write(await keyArnOf(caller), JSON.stringify(keys)),
+    async secretState(secret, readers) {
+      const arn = await functions.secretArn(secret, readers)
+      if (!arn) return 'not deployed'
+      return (await secrets.isSet(arn)) ? 'set' : 'not set'
+    },
+    async writeSecret(secret, readers, value) {
+      await secrets.write(await arnOf(secret, readers), value)
+      return `Set ${secret} in ${name}. A function that has read an earlier value keeps it for up to five minutes.`
+    },
+    async *logs(member, query) {
+      const { readLogs } = await import('./logs.ts')
+      yield* readLogs(await functions.logGroup(member), query)
+    },
+    pause: (tool) => functions.pause(tool),
+    unpause: (tool) => functions.unpause(tool),
+    nudge: (callId) => functions.nudge(callId),
+  }
+}

@@ -1,0 +1,39 @@
+import { CommandError } from '../command-error.ts'
+import { printable } from '../print.ts'
+
+const SIGN_IN = 'Sign in (aws sso login) and set AWS_PROFILE, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.'
+const SET_REGION = 'Set AWS_REGION to the region of the stack, such as us-east-1.'
+const BAD_CREDENTIALS =
+  /^(ExpiredToken|InvalidClientTokenId|UnrecognizedClient|SignatureDoesNotMatch|InvalidSignature|TokenProviderError)/
+
+/** One request to AWS. `action` is its name in IAM, and `resource` what it is about. */
+export async function ask<Reply>(action: string, resource: string, request: Promise<Reply>): Promise<Reply> {
+  try {
+    return await request
+  } catch (error) {
+    if (error instanceof CommandError) throw error
+    throw new CommandError(printable(explain(error as Error, action, resource)))
+  }
+}
+
+function explain(error: Error & { code?: string; hostname?: string }, action: string, resource: string): string {
+  const { name, code, message } = error
+  if (name === 'CredentialsProviderError') return `There are no AWS credentials (${message}). ${SIGN_IN}`
+  if (BAD_CREDENTIALS.test(name))
+    return `AWS refuses these credentials (${name}): they have expired, or are not for this region. ${SIGN_IN}`
+  if (/^Region is missing/.test(message)) return `No AWS region is set. ${SET_REGION}`
+  if (/region/i.test(message) && !('$response' in error)) return `${message.replace(/\.$/, '')}. ${SET_REGION}`
+  if (/^AccessDenied/.test(name))
+    return `AWS denied ${action} on ${resource}. Allow it for these credentials, or choose others with AWS_PROFILE.`
+  if (code === 'ENOTFOUND' || code === 'EAI_AGAIN')
+    return `${error.hostname} was not found: the region is misspelt, or the network is down. ${SET_REGION}`
+  if (code?.startsWith('E') || name === 'TimeoutError')
+    return `AWS gave no answer to ${action} (${message || code}). Check the network, and try again.`
+  return `${action} on ${resource} failed: ${name}: ${message}`
+}
+
+/** For a request whose subject may not be there. */
+export function unlessMissing(error: Error): undefined {
+  if (error.name === 'ResourceNotFoundException') return undefined
+  throw error
+}

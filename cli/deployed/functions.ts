@@ -1,0 +1,103 @@
+import {
+  DeleteFunctionConcurrencyCommand,
+  DeleteProvisionedConcurrencyConfigCommand,
+  type FunctionConfiguration,
+  GetFunctionConfigurationCommand,
+  InvokeCommand,
+  LambdaClient,
+  PutFunctionConcurrencyCommand,
+  PutProvisionedConcurrencyConfigCommand,
+} from '@aws-sdk/client-lambda'
+import { own } from '../../shared/json/json.ts'
+import { LIVE_ALIAS, type ToolSpec } from '../../shared/manifest.ts'
+import { CommandError } from '../command-error.ts'
+import type { Member } from '../deployment.ts'
+import { ask, unlessMissing } from './errors.ts'
+import type { Outputs } from './outputs.ts'
+import { CLIENT } from './settings.ts'
+
+/** A deployed stack's Lambdas. */
+export class Functions {
+  readonly #client = new LambdaClient(CLIENT)
+  readonly #outputs: Outputs
+  readonly #configurations = new Map<string, FunctionConfiguration | undefined>()
+
+  constructor(outputs: Outputs) {
+    this.#outputs = outputs
+  }
+
+  /** From the first of these functions that was deployed with the secret. */
+  async secretArn(name: string, readers: readonly Member[]): Promise<string | undefined> {
+    for (const reader of readers) {
+      const { Error: unread, Variables } = (await this.#configuration(reader))?.Environment ?? {}
+      if (unread)
+        throw new CommandError(
+          `Lambda withheld the environment of ${this.#nameOf(reader)} (${unread.ErrorCode}). Allow kms:Decrypt on its key.`,
+        )
+      const arn = own<string>(JSON.parse(Variables?.PERTOOL_SECRETS ?? '{}'), name)
+      if (arn) return arn
+    }
+    return undefined
+  }
+
+  async logGroup(member: Member): Promise<string> {
+    const { LoggingConfig } = (await this.#configuration(member)) ?? this.#refuseMissing(member)
+    return LoggingConfig?.LogGroup ?? `/aws/lambda/${this.#nameOf(member)}`
+  }
+
+  async pause(tool: ToolSpec): Promise<void> {
+    const FunctionName = this.#nameOf(tool)
+    // Lambda refuses to reserve less than is provisioned.
+    if (tool.provisioned) {
+      const command = new DeleteProvisionedConcurrencyConfigCommand({ FunctionName, Qualifier: LIVE_ALIAS })
+      const request = this.#client.send(command).catch(unlessMissing)
+      await ask('lambda:DeleteProvisionedConcurrencyConfig', FunctionName, request)
+    }
+    await this.#reserve(tool, 0)
+  }
+
+  async unpause(tool: ToolSpec): Promise<void> {
+    await this.#reserve(tool, tool.concurrency)
+    if (!tool.provisioned) return
+    const FunctionName = this.#nameOf(tool)
+    const command = new PutProvisionedConcurrencyConfigCommand({
+      FunctionName,
+      Qualifier: LIVE_ALIAS,
+      ProvisionedConcurrentExecutions: tool.provisioned,
+    })
+    await ask('lambda:PutProvisionedConcurrencyConfig', FunctionName, this.#client.send(command))
+  }
+
+  async nudge(callId: string): Promise<void> {
+    const FunctionName = this.#outputs.sweeper
+    const command = new InvokeCommand({ FunctionName, InvocationType: 'Event', Payload: JSON.stringify({ callId }) })
+    await ask('lambda:InvokeFunction', FunctionName, this.#client.send(command))
+  }
+
+  async #reserve(tool: ToolSpec, count: number | undefined): Promise<void> {
+    const FunctionName = this.#nameOf(tool)
+    const request: Promise<object> =
+      count === undefined
+        ? this.#client.send(new DeleteFunctionConcurrencyCommand({ FunctionName }))
+        : this.#client.send(new PutFunctionConcurrencyCommand({ FunctionName, ReservedConcurrentExecutions: count }))
+    const action = `lambda:${count === undefined ? 'Delete' : 'Put'}FunctionConcurrency`
+    if (!(await ask(action, FunctionName, request.catch(unlessMissing)))) this.#refuseMissing(tool)
+  }
+
+  async #configuration(member: Member): Promise<FunctionConfiguration | undefined> {
+    const FunctionName = this.#nameOf(member)
+    if (!this.#configurations.has(FunctionName)) {
+      const request = this.#client.send(new GetFunctionConfigurationCommand({ FunctionName })).catch(unlessMissing)
+      this.#configurations.set(FunctionName, await ask('lambda:GetFunctionConfiguration', FunctionName, request))
+    }
+    return this.#configurations.get(FunctionName)
+  }
+
+  #nameOf(member: Member): string {
+    return typeof member === 'string' ? this.#outputs[member] : this.#outputs.prefix + member.functionName
+  }
+
+  #refuseMissing(member: Member): never {
+    throw new CommandError(`There is no function ${this.#nameOf(member)}. Deploy the project as it is now.`)
+  }
+}

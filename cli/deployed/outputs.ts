@@ -1,0 +1,38 @@
+import { CloudFormationClient, DescribeStacksCommand, type Output } from '@aws-sdk/client-cloudformation'
+import { CommandError } from '../command-error.ts'
+import { ask } from './errors.ts'
+import { CLIENT } from './settings.ts'
+
+const NAMES = ['url', 'prefix', 'router', 'sweeper'] as const
+
+/** What one `Pertool` construct says of itself. */
+export type Outputs = Record<(typeof NAMES)[number], string>
+
+/** One set for each construct in the stack. `howToDeploy` is the advice for a stack that is not there. */
+export async function readOutputs(stackName: string, howToDeploy: string): Promise<Outputs[]> {
+  const client = new CloudFormationClient(CLIENT)
+  const request = client.send(new DescribeStacksCommand({ StackName: stackName })).catch(async (error: Error) => {
+    if (error.name !== 'ValidationError' || !/does not exist/.test(error.message)) throw error
+    const region = await client.config.region()
+    throw new CommandError(
+      `There is no stack ${stackName} in ${region}. If it is elsewhere, set AWS_REGION or AWS_PROFILE; ${howToDeploy}.`,
+    )
+  })
+  const [stack] = (await ask('cloudformation:DescribeStacks', stackName, request)).Stacks ?? []
+  const found = constructsIn(stack?.Outputs ?? [])
+  if (found.length > 0) return found
+  throw new CommandError(
+    `The stack ${stackName} (${stack?.StackStatus}) has no outputs of pertool's. Let its deploy finish, or name the stack that holds the construct with --stack.`,
+  )
+}
+
+function constructsIn(outputs: readonly Output[]): Outputs[] {
+  const ours = outputs.filter(({ Description }) => NAMES.some((name) => Description === `pertool:${name}`))
+  const constructs = new Map<string, Partial<Outputs>>()
+  for (const { OutputKey = '', Description = '', OutputValue } of ours) {
+    // The CDK makes a key of the construct's path, the output's name and a hash.
+    const path = ours.length > NAMES.length ? OutputKey.replace(/(Url|Prefix|Router|Sweeper)[0-9A-F]{8}$/, '') : ''
+    constructs.set(path, { ...constructs.get(path), [Description.slice('pertool:'.length)]: OutputValue })
+  }
+  return [...constructs.values()].filter((each): each is Outputs => NAMES.every((name) => each[name]))
+}

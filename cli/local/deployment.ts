@@ -1,0 +1,30 @@
+import { findToolFiles } from '../../infra/compiler/files.ts'
+import type { Deployment } from '../deployment.ts'
+import { readSecret, writeSecret } from './dotenv.ts'
+import { readKeys, writeKeys } from './keys.ts'
+import { readLogs } from './logs.ts'
+import { leaveNudge, setPaused } from './paused.ts'
+import { PREFIX, ROUTER, SWEEPER } from './plan.ts'
+
+/** All of it is in files, so it makes no difference whether `dev` runs. */
+export function localDeployment(root: string): Deployment {
+  // It throws outside a project, where no `.pertool/` should be made.
+  findToolFiles(root)
+  return {
+    name: 'the local stack',
+    readKeys: async (caller) => readKeys(root, caller),
+    writeKeys: async (caller, keys) => writeKeys(root, caller, keys),
+    secretState: async (name) => (readSecret(root, name) === undefined ? 'not set' : 'set'),
+    async writeSecret(name, _readers, value) {
+      writeSecret(root, name, value)
+      return `Set ${name} in .env${process.env[name] ? ', but the environment variable of that name comes first' : ''}`
+    },
+    async *logs(member, { since, callId = '' }) {
+      const source = typeof member === 'string' ? { router: ROUTER, sweeper: SWEEPER }[member] : member.name
+      yield* readLogs(root, source).filter(({ at, text }) => at >= since && text.includes(callId))
+    },
+    pause: async (tool) => setPaused(root, PREFIX + tool.functionName, true),
+    unpause: async (tool) => setPaused(root, PREFIX + tool.functionName, false),
+    nudge: async (callId) => leaveNudge(root, callId),
+  }
+}

@@ -1,0 +1,66 @@
+import { type Command, InvalidArgumentError, Option } from 'commander'
+
+export const JSON_ONLY = ['--json', 'print data alone, as JSON'] as const
+
+const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 }
+
+/** Adds the flags that point a command at a deployed stack. */
+export const anywhere = (command: Command): Command =>
+  command
+    .option('--stage <name>', 'the deployed stack <project>-<stage> (default: the local stack)')
+    .option('--stack <name>', 'the deployed stack of this name, which holds the construct')
+
+/** The commands that look after a stack. */
+export function addOperations(program: Command): void {
+  const keys = program.command('keys').description("the callers' keys")
+  anywhere(keys.command('show'))
+    .description("print one caller's key, or every caller's")
+    .argument('[caller]')
+    .option(...JSON_ONLY)
+    .action(async (caller, options) => (await import('./commands/keys.ts')).show(caller, options))
+  anywhere(keys.command('rotate'))
+    .description('give a caller a new key, and print it')
+    .argument('<caller>')
+    .addOption(
+      new Option('--overlap <duration>', 'how long the previous key still works, such as 30m, or 0')
+        .argParser(parseDurationMs)
+        .default(UNIT_MS.d, '1d'),
+    )
+    .option(...JSON_ONLY)
+    .action(async (caller, options) => (await import('./commands/keys.ts')).rotate(caller, options))
+
+  const secrets = program.command('secrets').description("the tools' secrets")
+  anywhere(secrets.command('list'))
+    .description('show which secrets are set, never their values')
+    .option(...JSON_ONLY)
+    .action(async (options) => (await import('./commands/secrets.ts')).list(options))
+  anywhere(secrets.command('set'))
+    .description('set a secret, from a prompt or standard input')
+    .argument('<name>')
+    .action(async (name, options) => (await import('./commands/secrets.ts')).set(name, options))
+
+  anywhere(program.command('logs'))
+    .description("print a tool's logs")
+    .argument('<tool>', 'or router, or sweeper')
+    .option('--call <id>', "only this call's lines")
+    .option('--since <duration>', 'how far back, such as 10m (default: 1h, or 7d with --call)', parseDurationMs)
+    .option('--json', 'print one JSON object on each line')
+    .action(async (tool, options) => (await import('./commands/logs.ts')).logs(tool, options))
+
+  anywhere(program.command('pause'))
+    .description('stop a tool at once, and keep its waiting calls')
+    .argument('<tool>')
+    .action(async (tool, options) => (await import('./commands/pause.ts')).pause(tool, options))
+  anywhere(program.command('unpause'))
+    .description('let a paused tool run again, and start its queued calls')
+    .argument('<tool>')
+    .action(async (tool, options) => (await import('./commands/pause.ts')).unpause(tool, options))
+}
+
+function parseDurationMs(text: string): number {
+  if (text === '0') return 0
+  const [, count, unit = ''] = /^(\d{1,6})([smhd])$/.exec(text) ?? []
+  const unitMs = UNIT_MS[unit]
+  if (!unitMs) throw new InvalidArgumentError('Expected a whole number with a unit, such as 90s, 30m, 12h or 7d.')
+  return Number(count) * unitMs
+}

@@ -1,0 +1,77 @@
+import { createHash, timingSafeEqual } from 'node:crypto'
+import { callerKeySecret } from '../manifest.ts'
+import { redactor } from '../secrets/redactor.ts'
+import type { Secrets } from '../secrets/secrets.ts'
+
+/** Anyone can send an unknown key, and must not be able to make each request cost a fetch. */
+const REFETCH_MS = 3000
+
+/** A caller's keys. Its secret holds this as JSON or, until the first rotation, the current key alone. */
+export interface Keys {
+  readonly current: string
+  readonly previous?: string
+  /** In ISO 8601. */
+  readonly previousEndsAt?: string
+}
+
+/** Gives nothing for JSON that holds no key, which must not then serve as one itself. */
+export function parseKeys(secret: string): Keys | undefined {
+  if (!secret.trimStart().startsWith('{')) return secret.trim() ? { current: secret.trim() } : undefined
+  try {
+    const { current, previous, previousEndsAt } = JSON.parse(secret)
+    if (!isText(current)) return undefined
+    return isText(previous) && isText(previousEndsAt) ? { current, previous, previousEndsAt } : { current }
+  } catch {
+    return undefined
+  }
+}
+
+const isText = (value: unknown): value is string => typeof value === 'string' && value !== ''
+
+export const validKeys = ({ current, previous, previousEndsAt = '' }: Keys, now: number): string[] =>
+  previous && now < Date.parse(previousEndsAt) ? [current, previous] : [current]
+
+/** Keys are compared as hashes, so that not even their length shows in the time taken. */
+const sha256 = (text: string): Buffer => createHash('sha256').update(text).digest()
+
+/** Tells whose key a key is. */
+export class Keyring {
+  readonly #callers: readonly string[]
+  readonly #secrets: Secrets
+  readonly #now: () => number
+  readonly #parsed = new Map<string, Keys | undefined>()
+  #refetchedAt = -Infinity
+
+  constructor(callers: readonly string[], secrets: Secrets, now: () => number = Date.now) {
+    this.#callers = callers
+    this.#secrets = secrets
+    this.#now = now
+  }
+
+  async callerOf(presented: string): Promise<string | undefined> {
+    const caller = await this.#match(presented, (name) => this.#secrets.get(name))
+    if (caller !== undefined || this.#now() - this.#refetchedAt < REFETCH_MS) return caller
+    // It may be newer than the cache.
+    this.#refetchedAt = this.#now()
+    return this.#match(presented, (name) => this.#secrets.refetch(name))
+  }
+
+  async #match(presented: string, read: (name: string) => Promise<string | undefined>): Promise<string | undefined> {
+    const secrets = await Promise.all(this.#callers.map((caller) => read(callerKeySecret(caller))))
+    const hash = sha256(presented)
+    // Every key is compared, whichever matches.
+    const matches = secrets.map((secret = '') => this.#keysIn(secret).map((key) => timingSafeEqual(sha256(key), hash)))
+    return this.#callers[matches.findIndex((each) => each.includes(true))]
+  }
+
+  #keysIn(secret: string): string[] {
+    if (!this.#parsed.has(secret)) {
+      const keys = parseKeys(secret)
+      // The redactor knows the secret as a whole, and would not find one key of it in a log.
+      for (const key of [keys?.current, keys?.previous]) if (key && key !== secret) redactor.learn(key)
+      this.#parsed.set(secret, keys)
+    }
+    const keys = this.#parsed.get(secret)
+    return keys ? validKeys(keys, this.#now()) : []
+  }
+}
