@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Envelope } from '../shared/router/envelope.ts'
 import { CommandError } from './command-error.ts'
+import type { Where } from './deployment.ts'
 import { printable, printJson } from './print.ts'
 import type { Target } from './target.ts'
 
@@ -42,7 +43,7 @@ export async function untilEnded(send: Send, first: Envelope): Promise<Envelope>
 }
 
 /** Prints how a call stands. It is a failure of the command if the call has an error, other than `expected`. */
-export function report(envelope: Envelope, options: { json?: boolean }, expected?: string): void {
+export function report(envelope: Envelope, options: { json?: boolean } & Where, expected?: string): void {
   const { status, call_id, error } = envelope
   if (error && error.code !== expected) process.exitCode = 1
   if (options.json) return printJson(envelope)
@@ -51,6 +52,9 @@ export function report(envelope: Envelope, options: { json?: boolean }, expected
   else if (error) console.error(`${error.code}: ${printable(error.message)}`)
   if (status === 'suspended') printJson(envelope.suspended)
   const next = { awaiting_approval: 'approve', suspended: 'resume', outcome_unknown: 'resolve' }[status as string]
-  if (next && call_id) console.error(`The call is ${status}. To go on: pertool calls ${next} ${call_id}`)
+  const where = (['stage', 'stack'] as const)
+    .map((flag) => (options[flag] ? ` --${flag} ${options[flag]}` : ''))
+    .join('')
+  if (next && call_id) console.error(`The call is ${status}. To go on: pertool calls ${next} ${call_id}${where}`)
   if (envelope.replayed) console.error('(replayed: the tool did not run again)')
 }

@@ -4,8 +4,8 @@ import { type Manifest, webhookSecret } from '../manifest.ts'
 import type { Secrets } from '../secrets/secrets.ts'
 import { Refusal } from './envelope.ts'
 import { headerText } from './gateway.ts'
-import { isToken, Tokens } from './tokens.ts'
 import { Keyring } from './keys.ts'
+import { isToken, Tokens } from './tokens.ts'
 
 /** Who sent a request, and what they vouch for. */
 export interface Sender {
