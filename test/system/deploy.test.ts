@@ -1,0 +1,228 @@
+// One deployment's life, in order: each test starts from where the one before left it.
+import { rmSync } from 'node:fs'
+import { join } from 'node:path'
+import { DynamoDBClient, GetItemCommand, PutItemCommand, paginateScan, QueryCommand } from '@aws-sdk/client-dynamodb'
+import { GetSecretValueCommand, PutSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager'
+import { beforeAll, beforeEach, expect, test } from 'vitest'
+import { startGateway } from '../../dist/cli/local/gateway.js'
+import { APPROVAL_SECRET, callerKeySecret } from '../../dist/shared/manifest.js'
+import { BIN, eventually } from '../support/cli.ts'
+import { ACCOUNT, clientOptions, REGION, startAccount } from '../support/deploy/account.ts'
+import { startLambda } from '../support/deploy/lambda.ts'
+import { startRuntimeClient } from '../support/deploy/runtime-client.ts'
+import { clientOf, startServer } from '../support/http.ts'
+import { operatorOf } from '../support/operator.ts'
+import { atEnd, config, createProject, toolSource } from '../support/project.ts'
+
+const STACK = 'shop-dev'
+const LARGE = 500_000
+
+const approvers = await startServer((_, response) => response.end())
+const project = createProject(null, {
+  ...config({ name: 'shop', approvals: { webhookUrl: approvers.url } }),
+  'functions/tools.ts': `
+    import { defineTool } from 'pertool'
+    import * as z from 'zod'
+    import { effect } from './_probe.ts'
+
+    export default [
+      defineTool({
+        name: 'refund',
+        inputSchema: z.object({ order: z.string(), cents: z.number(), note: z.string().optional(), dies: z.boolean().optional() }),
+        secrets: ['BANK_KEY'],
+        store: 'refunds',
+        idempotencyKey: '{order}',
+        timeoutSeconds: 15,
+        settleSeconds: 0,
+        requireApproval: ({ cents }) => cents > 100,
+        async execute({ order, cents, note, dies }, ctx) {
+          await ctx.once('book', () => ctx.store.put(order, cents))
+          effect(order, { key: ctx.secrets.BANK_KEY, node: process.version })
+          if (dies) process.exit(1)
+          await ctx.store.list()
+          await ctx.store.delete('draft')
+          return { refunded: await ctx.store.get(order), note }
+        },
+        reconcile: async ({ order }, ctx) => ({ outcome: 'succeeded', output: { refunded: await ctx.store.get(order) } }),
+      }),
+      // Its name starts with its neighbour's, and its neighbour's role has a wildcard.
+      defineTool({ name: 'refund_mail', secrets: ['MAIL_KEY'], store: 'mail', execute: (_, ctx) => ctx.store.put('last', 1) }),
+    ]`,
+})
+
+const account = await startAccount(project)
+const lambda = await startLambda(account)
+const gateway = await startGateway(0, STACK, () => lambda.find('The router').pool)
+atEnd(() => gateway.stop())
+const keys = {}
+const app = clientOf({ url: gateway.url, keys })
+const operator = operatorOf(app)
+const vault = new SecretsManagerClient(clientOptions(account.url))
+const tables = new DynamoDBClient(clientOptions(account.url))
+
+const [REFUND, MAIL] = ['The tool refund', 'The tool refund_mail']
+const variablesOf = (text) => lambda.find(text).Environment.Variables
+const arnOf = (reader, secret) => JSON.parse(variablesOf(reader).PERTOOL_SECRETS)[secret]
+const readSecret = async (SecretId) => (await vault.send(new GetSecretValueCommand({ SecretId }))).SecretString
+const setSecret = (SecretId, SecretString) => vault.send(new PutSecretValueCommand({ SecretId, SecretString }))
+const rowsOf = async (TableName) =>
+  (await Array.fromAsync(paginateScan({ client: tables }, { TableName }))).flatMap(({ Items }) => Items)
+const sweep = async () => JSON.parse((await lambda.find('The sweeper').pool.invoke('{}')).payload)
+const refundFirst = () => app.interrupt('refund', { order: 'first', cents: 5 })
+
+async function deploy() {
+  const options = ['--method=direct', '--no-previous-parameters', '--require-approval=never']
+  await account.cdk('deploy', '--app', `node "${BIN}" synth`, ...options)
+  await lambda.load(STACK)
+}
+
+beforeAll(async () => {
+  await account.cdk('bootstrap', `aws://${ACCOUNT}/${REGION}`)
+  await deploy()
+  for (const caller of ['agent', 'operator'])
+    keys[caller] = await readSecret(arnOf('The router', callerKeySecret(caller)))
+  await setSecret(arnOf(MAIL, 'MAIL_KEY'), 'the key to the mail')
+  await setSecret(arnOf('The sweeper', APPROVAL_SECRET), `whsec_${btoa('a key of twenty-four bytes or more')}`)
+}, 600_000)
+
+beforeEach(({ onTestFailed }) => {
+  lambda.logs.length = 0
+  onTestFailed(() => console.error(lambda.logs.join('\n')))
+})
+
+test('a secret is deployed empty, and its tool runs on Node 24, once, when it has been set', async () => {
+  const arn = arnOf(REFUND, 'BANK_KEY')
+  expect((await app.call('refund', { order: 'early', cents: 5 })).error).toMatchObject({
+    code: 'not_configured',
+    message: expect.stringContaining('BANK_KEY'),
+  })
+  expect(project.effects()).toEqual([])
+
+  await setSecret(arn, 'the key to the bank')
+  const first = await refundFirst()
+  expect(first).toMatchObject({ action: 'RESPOND', data: { refunded: 5 } })
+  expect((await refundFirst()).text).toBe(first.text)
+  expect(lambda.find(REFUND).Runtime).toBe('nodejs24.x')
+  expect(project.effects()).toMatchObject([{ key: 'the key to the bank', node: expect.stringMatching(/^v24\./) }])
+  expect((await app.interrupt('refund_mail', {}, { id: 'i2' })).action).toBe('RESPOND')
+})
+
+test('a large call is announced, listed, swept and approved, and its large result is kept', async () => {
+  const input = { order: 'large', cents: 500, note: 'x'.repeat(LARGE) }
+  const call = await app.call('refund', input)
+  expect(call.status).toBe('awaiting_approval')
+  await eventually(() => approvers.requests.length).toBeGreaterThan(0)
+  expect(await sweep()).toMatchObject({ awaiting_approval: 1 })
+  expect((await operator.list('status=awaiting_approval')).calls.map(({ call_id }) => call_id)).toEqual([call.call_id])
+  expect(project.effects('large')).toEqual([])
+
+  expect((await operator.approve(call)).status).toBe('succeeded')
+  expect((await app.call('refund', input)).output.note).toHaveLength(LARGE)
+  expect(project.effects('large')).toHaveLength(1)
+})
+
+test('a call whose process dies is reconciled', async () => {
+  const call = await app.call('refund', { order: 'dies', cents: 7, dies: true })
+  await eventually(() => sweep().then(() => operator.show(call))).toMatchObject({ output: { refunded: 7 } })
+  expect(project.effects('dies')).toHaveLength(1)
+})
+
+test("the router and a tool answer an interrupt under AWS's own runtime client", async () => {
+  for (const each of [lambda.find('The router'), lambda.find(REFUND)]) {
+    await each.pool.stop()
+    each.pool = await startRuntimeClient(each.pool.settings, (text) => lambda.logs.push(text))
+  }
+  const reply = await app.interrupt('refund', { order: 'ric', cents: 9 }, { id: 'i3' })
+  expect(reply).toMatchObject({ action: 'RESPOND', data: { refunded: 9 } })
+  expect(project.effects('ric')).toMatchObject([{ pid: lambda.find(REFUND).pool.pid }])
+})
+
+test("every request that the functions have made was allowed by the function's own role", () => {
+  expect(lambda.requests.filter(({ isAllowed }) => !isAllowed)).toEqual([])
+
+  // So that the line above can't pass for want of requests.
+  const actionsOf = (text) => {
+    const made = lambda.requests.filter(({ by }) => by === lambda.find(text).Description)
+    return [...new Set(made.map(({ action }) => action.split(':')[1]))].sort()
+  }
+  const common = ['DeleteItem', 'GetItem', 'GetSecretValue', 'PutItem', 'Query']
+  expect(actionsOf(REFUND)).toEqual(common)
+  expect(actionsOf('The router')).toEqual([...common, 'InvokeFunction'].sort())
+  expect(actionsOf('The sweeper')).toEqual([...common, 'InvokeFunction'].sort())
+})
+
+test("a tool is denied its neighbour's secret, ledger rows and store, and the index", async () => {
+  const { PERTOOL_LEDGER_TABLE: ledger, PERTOOL_STORE_TABLE: store } = variablesOf(REFUND)
+  const rows = await rowsOf(ledger)
+  const verdict = (asking) =>
+    asking.then(
+      () => 'allowed',
+      ({ name }) => name,
+    )
+
+  function attempts(tool, { secret, prefix, namespace }) {
+    const options = clientOptions(lambda.url, lambda.find(tool).FunctionName)
+    const dynamodb = new DynamoDBClient(options)
+    const { pk, sk } = rows.find((row) => row.pk.S.startsWith(prefix))
+    const key = { pk: { S: namespace }, sk: { S: 'probe' } }
+    return Promise.all(
+      [
+        new SecretsManagerClient(options).send(new GetSecretValueCommand({ SecretId: secret })),
+        dynamodb.send(new GetItemCommand({ TableName: ledger, Key: { pk, sk } })),
+        dynamodb.send(new GetItemCommand({ TableName: store, Key: key })),
+        dynamodb.send(new PutItemCommand({ TableName: store, Item: key })),
+      ].map(verdict),
+    )
+  }
+  const ofRefund = { secret: arnOf(REFUND, 'BANK_KEY'), prefix: 'refund#', namespace: 'refunds' }
+  const ofMail = { secret: arnOf(MAIL, 'MAIL_KEY'), prefix: 'refund_mail#', namespace: 'mail' }
+  expect(await attempts(MAIL, ofMail)).toEqual(Array(4).fill('allowed'))
+  expect(await attempts(MAIL, ofRefund)).toEqual(Array(4).fill('AccessDeniedException'))
+  expect(await attempts(REFUND, ofMail)).toEqual(Array(4).fill('AccessDeniedException'))
+
+  const everyOpenCall = new QueryCommand({
+    TableName: ledger,
+    IndexName: 'open',
+    KeyConditionExpression: '#open = :list',
+    ExpressionAttributeNames: { '#open': 'open' },
+    ExpressionAttributeValues: { ':list': { S: 'awaiting_approval' } },
+  })
+  const asMail = new DynamoDBClient(clientOptions(lambda.url, lambda.find(MAIL).FunctionName))
+  expect(await verdict(asMail.send(everyOpenCall))).toBe('AccessDeniedException')
+  // These refusals were meant, so the later tests must not count them.
+  lambda.requests.length = 0
+})
+
+/** The caller's key still opens the door, the tool still has its secret, and the ledger still knows the first call. */
+async function expectNothingLost(order) {
+  expect(await refundFirst()).toMatchObject({ action: 'RESPOND', data: { refunded: 5 } })
+  expect(project.effects('first')).toHaveLength(1)
+  await app.call('refund', { order, cents: 5 })
+  expect(project.effects(order)).toMatchObject([{ key: 'the key to the bank' }])
+  expect(lambda.requests.filter(({ isAllowed }) => !isAllowed)).toEqual([])
+}
+
+test('adding a tool keeps the secrets and the ledger', async () => {
+  project.write('functions/added.ts', toolSource('added'))
+  await deploy()
+  expect((await app.call('added', {})).output).toBe('ok')
+  await expectNothingLost('after adding')
+})
+
+test('removing a tool takes its function away, and keeps the secrets and the ledger', async () => {
+  expect(lambda.find('The tool added')).toBeDefined()
+  rmSync(join(project.root, 'functions/added.ts'))
+  await deploy()
+  expect(lambda.find('The tool added')).toBeUndefined()
+  expect((await app.call('added', {})).http).toBe(404)
+  await expectNothingLost('after removing')
+})
+
+test('destroying the stack takes every function away, and leaves the secrets and the ledger', async () => {
+  const ledger = variablesOf(REFUND).PERTOOL_LEDGER_TABLE
+  const rows = await rowsOf(ledger)
+  await account.cdk('destroy', '--app', 'cdk.out', '--force')
+  expect(await account.listFunctions()).toEqual([])
+  expect(await rowsOf(ledger)).toEqual(rows)
+  expect(await readSecret(arnOf(REFUND, 'BANK_KEY'))).toBe('the key to the bank')
+})
