@@ -50,6 +50,10 @@ export class Functions {
     return this.#deployed.get(name)?.pool
   }
 
+  kill(label: string): void {
+    for (const each of this.#deployed.values()) if (each.label === label) each.pool.kill()
+  }
+
   roleOf(accessKeyId: string): Role | undefined {
     return this.#roles.get(accessKeyId)
   }

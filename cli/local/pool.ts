@@ -43,9 +43,14 @@ export class Pool {
     while (this.#all.size > 0) await Promise.all([...this.#all].map(({ exited }) => exited))
   }
 
+  /** Ends every process, as a crash would. The next call gets a new one. */
+  kill(): void {
+    for (const instance of this.#all) instance.kill()
+  }
+
   stop(): Promise<void> {
     this.#state = 'stopped'
-    for (const instance of this.#all) instance.kill()
+    this.kill()
     return this.drain()
   }
 

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto'
 import { mkdir, rm } from 'node:fs/promises'
+import { join, relative } from 'node:path'
 import { type Build, bundleProject } from '../../infra/compiler/bundle.ts'
-import { loadProject } from '../../infra/compiler/project.ts'
+import { loadProject, type Project } from '../../infra/compiler/project.ts'
 import { statePath } from '../../infra/compiler/state.ts'
 import { DATABASE_SECRET, type Manifest } from '../../shared/manifest.ts'
 import { announce } from './address.ts'
@@ -24,6 +25,10 @@ const SWEEP_EVERY_MS = 3000
 export interface StackOptions {
   readonly root: string
   readonly port: number
+  /** The folder whose `.pertool/` holds the stack's state. Default: `root`. */
+  readonly home?: string
+  /** Default: the environment, then the project's `.env`. */
+  secret?(name: string): string | undefined
   /** `Infinity` for never. */
   readonly sweepEveryMs?: number
   /** Each line that a function prints, with the tool's name or `ROUTER`. */
@@ -73,23 +78,30 @@ export class LocalStack {
     return this.#functions?.pool(functionName)?.invoke(JSON.stringify(event))
   }
 
+  /** Kills a tool's processes, as a crash would. */
+  kill(tool: string): void {
+    this.#functions?.kill(tool)
+  }
+
   async stop(): Promise<void> {
     this.#deploy = async () => []
     for (const cleanup of this.#cleanups.splice(0).reverse()) await cleanup()
   }
 
-  async #open({ root, port, onLog, link, sweepEveryMs = SWEEP_EVERY_MS }: StackOptions): Promise<void> {
+  async #open(options: StackOptions): Promise<void> {
+    const { root, home = root, port, onLog, link, sweepEveryMs = SWEEP_EVERY_MS } = options
+    const given = options.secret ?? ((name: string) => readSecret(root, name))
     // The tables come first: their lock is what keeps a second stack out of this one's folders.
-    const tables = this.#keep(await startTables(statePath(root, 'tables')))
-    const folder = statePath(root, 'functions')
+    const tables = this.#keep(await startTables(statePath(home, 'tables')))
+    const folder = statePath(home, 'functions')
     await rm(folder, { recursive: true, force: true })
     await mkdir(folder)
 
     const reaper = this.#keep(new Reaper())
-    const functions = this.#keep(new Functions(folder, reaper, keepingLogs(root, onLog)))
+    const functions = this.#keep(new Functions(folder, reaper, keepingLogs(home, onLog)))
     this.#functions = functions
-    const secret = (name: string): string | undefined => keySecret(root, name) ?? readSecret(root, name)
-    const database = this.#keep(new LocalDatabase(root, reaper, (line) => onLog(DATABASE, line)))
+    const secret = (name: string): string | undefined => keySecret(home, name) ?? given(name)
+    const database = this.#keep(new LocalDatabase(home, reaper, (line) => onLog(DATABASE, line)))
     const aws = this.#keep(
       await startAws({
         secret: async (name) => secret(name) ?? (name === DATABASE_SECRET ? database.url() : undefined),
@@ -101,8 +113,8 @@ export class LocalStack {
     const around: Surroundings = { awsUrl: aws.url, tablesUrl: (await link?.(tables.url)) ?? tables.url, secret }
 
     this.#deploy = async (build) => {
-      if (secret(DATABASE_SECRET) === undefined) await database.prepareFor(build.project)
-      this.keys = keysFor(root, Object.keys(build.project.manifest.callers))
+      if (secret(DATABASE_SECRET) === undefined) await database.prepareFor(seenFrom(home, root, build.project))
+      this.keys = keysFor(home, Object.keys(build.project.manifest.callers))
       this.#build = build
       return functions.deploy(planFunctions(build, around))
     }
@@ -110,12 +122,12 @@ export class LocalStack {
 
     const id = randomUUID()
     this.url = this.#keep(await startGateway(port, id, () => functions.pool(ROUTER) as Pool)).url
-    if (sweepEveryMs !== Infinity) this.#cleanups.push(repeat(sweepEveryMs, () => this.#sweep()))
-    this.#cleanups.push(announce(root, this.url, id))
+    if (sweepEveryMs !== Infinity) this.#cleanups.push(repeat(sweepEveryMs, () => this.#sweep(home)))
+    this.#cleanups.push(announce(home, this.url, id))
   }
 
-  async #sweep(): Promise<void> {
-    for (const callId of takeNudges(this.#root)) await this.invoke(SWEEPER, { callId })
+  async #sweep(home: string): Promise<void> {
+    for (const callId of takeNudges(home)) await this.invoke(SWEEPER, { callId })
     await this.invoke(SWEEPER, {})
   }
 
@@ -123,6 +135,13 @@ export class LocalStack {
     this.#cleanups.push(() => part.stop())
     return part
   }
+}
+
+/** The database looks for the migrations from the folder that holds its state. */
+function seenFrom(home: string, root: string, project: Project): Project {
+  const folder = project.config.database?.migrations
+  if (home === root || folder === undefined) return project
+  return { ...project, config: { ...project.config, database: { migrations: relative(home, join(root, folder)) } } }
 }
 
 /** One run at a time, with a pause before each. Gives the function that stops it. */

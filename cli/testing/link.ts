@@ -1,0 +1,26 @@
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
+import { text } from 'node:stream/consumers'
+import { listen, type Service } from '../local/listen.ts'
+
+/** Sees a request first, and gives whether its sender gets an answer. `send` gives whether the tables accepted it. */
+export type Interceptor = (operation: string, body: string, send: () => Promise<boolean>) => Promise<boolean>
+
+/** What dynalite reads of a request. It checks no signature, but wants one. */
+const HEADERS = ['authorization', 'content-type', 'x-amz-date', 'x-amz-target']
+
+/** Stands between the functions and the tables. */
+export function startLink(tablesUrl: string, intercept: Interceptor): Promise<Service> {
+  async function relay(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const body = await text(request)
+    const headers = Object.fromEntries(HEADERS.map((name) => [name, String(request.headers[name])]))
+    let answer = { status: 500, body: '' }
+    const isAnswered = await intercept(headers['x-amz-target']?.split('.')[1] ?? '', body, async () => {
+      const reply = await fetch(tablesUrl, { method: 'POST', headers, body })
+      answer = { status: reply.status, body: await reply.text() }
+      return reply.ok
+    })
+    if (isAnswered) response.writeHead(answer.status, { 'content-type': 'application/x-amz-json-1.0' }).end(answer.body)
+    else response.destroy()
+  }
+  return listen(createServer((request, response) => relay(request, response).catch(() => response.destroy())))
+}

@@ -1,0 +1,61 @@
+import { mkdtemp, realpath, rm } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { settableSecrets } from '../../infra/needs.ts'
+import { own } from '../../shared/json/json.ts'
+import type { Manifest } from '../../shared/manifest.ts'
+import { didYouMean } from '../../shared/schema/suggest.ts'
+import type { Service } from '../local/listen.ts'
+import { LocalStack } from '../local/stack.ts'
+import { Crashes } from './crashes.ts'
+import { startLink } from './link.ts'
+
+export interface ThrowawayStack extends Service {
+  readonly keys: Readonly<Record<string, string>>
+  readonly manifest: Manifest
+  readonly crashes: Crashes
+  readonly logs: readonly string[]
+}
+
+/** A project's local stack, with its state in a temporary folder and no secrets but these. */
+export async function startThrowaway(root: string, secrets: Record<string, string>): Promise<ThrowawayStack> {
+  const home = await realpath(await mkdtemp(join(tmpdir(), 'pertool-state-')))
+  let stack: LocalStack | undefined
+  let link: Service | undefined
+  const crashes = new Crashes((tool) => stack?.kill(tool))
+  const logs: string[] = []
+
+  async function stop(): Promise<void> {
+    await link?.stop()
+    await stack?.stop()
+    await rm(home, { recursive: true, force: true, maxRetries: 3 })
+  }
+
+  try {
+    stack = await LocalStack.start({
+      root,
+      home,
+      port: 0,
+      // A sweeper would settle a crashed call at a moment that the test did not choose.
+      sweepEveryMs: Infinity,
+      secret: (name) => own(secrets, name) || undefined,
+      onLog: (_source, line) => logs.push(line),
+      async link(tablesUrl) {
+        link = await startLink(tablesUrl, (...request) => crashes.intercept(...request))
+        return link.url
+      },
+    })
+    checkSecrets(secrets, settableSecrets(stack.manifest))
+    return { url: stack.url, keys: stack.keys, manifest: stack.manifest, crashes, logs, stop }
+  } catch (error) {
+    await stop()
+    throw error
+  }
+}
+
+function checkSecrets(secrets: Record<string, string>, declared: string[]): void {
+  const stranger = Object.keys(secrets).find((name) => !declared.includes(name))
+  if (stranger === undefined) return
+  const advice = didYouMean(stranger, declared) || " Add it to a tool's secrets, or leave it out."
+  throw new TypeError(`secrets has ${stranger}, which nothing in the project declares.${advice}`)
+}

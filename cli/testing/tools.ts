@@ -1,0 +1,103 @@
+import { randomUUID } from 'node:crypto'
+import { resolve } from 'node:path'
+import { parseCallId } from '../../shared/call/identity.ts'
+import type { Envelope } from '../../shared/router/envelope.ts'
+import { senderTo, untilEnded } from '../requests.ts'
+import { agentOf, callerIn, operatorOf } from '../target.ts'
+import type { Moment } from './crashes.ts'
+import { startThrowaway } from './stack.ts'
+
+interface StartOptions {
+  /** The project's folder. Default: the current one. */
+  readonly root?: string
+  /** The only secrets that the tools get: neither the environment nor `.env` is read. Default: none. */
+  readonly secrets?: Record<string, string>
+}
+
+interface SendOptions {
+  /** Default: the first caller that is no operator; to approve or reject, the first operator. */
+  readonly caller?: string
+  /** The end user. Default: none. */
+  readonly user?: string
+}
+
+interface CallOptions extends SendOptions {
+  /** The idempotency key. Default: a new one. */
+  readonly key?: string
+  /** The conversation. Default: none. */
+  readonly session?: string
+}
+
+interface KillOptions {
+  /** Kills the tool's process just before `execute`, or after it and before its result is recorded. Default: never. */
+  readonly kill?: Moment
+}
+
+/** The envelope that a decision is made on. */
+type Seen = Pick<Envelope, 'call_id' | 'version'>
+
+export interface TestTools {
+  /** Of the HTTP API, for what the methods here don't cover. */
+  readonly url: string
+  /** Each caller's key. */
+  readonly keys: Readonly<Record<string, string>>
+  /** Every line that the functions have printed so far. */
+  readonly logs: readonly string[]
+  /** Gives the envelope once the call has ended or waits for someone, also if it failed or was refused. */
+  call(tool: string, input?: unknown, options?: CallOptions & KillOptions): Promise<Envelope>
+  /** Delivers one request twice at once, and gives both answers, with the one that is no replay first. */
+  duplicate(tool: string, input?: unknown, options?: CallOptions): Promise<[Envelope, Envelope]>
+  approve(call: Seen, options?: SendOptions & KillOptions): Promise<Envelope>
+  reject(call: Seen, options?: SendOptions): Promise<Envelope>
+  resume(call: Seen, data: unknown, options?: SendOptions & KillOptions): Promise<Envelope>
+  /** Ends every process and deletes the state. Until then, the test's own process stays alive. */
+  stop(): Promise<void>
+}
+
+/** Builds a project and runs its real bundles on loopback, with empty tables of their own. */
+export async function startTools({ root = '.', secrets = {} }: StartOptions = {}): Promise<TestTools> {
+  const { url, keys, manifest, crashes, logs, stop } = await startThrowaway(resolve(root), secrets)
+  const { callers } = manifest
+  const target = { url, callers, keyOf: async (caller: string): Promise<string> => callerIn(keys, caller) }
+
+  async function post(
+    tool: string,
+    path: string,
+    body: unknown,
+    options: CallOptions & KillOptions,
+  ): Promise<Envelope> {
+    const send = await senderTo(target, options.caller ?? agentOf(callers), options)
+    const request = async (): Promise<Envelope> => untilEnded(send, await send('POST', path, JSON.stringify(body)))
+    return options.kill === undefined ? request() : crashes.during(tool, options.kill, request)
+  }
+
+  const call: TestTools['call'] = (tool, input = {}, { key = randomUUID(), ...options } = {}) =>
+    post(tool, `/tools/${encodeURIComponent(tool)}`, input, { ...options, key })
+
+  async function decide(action: string, seen: Seen, body: unknown, options: SendOptions = {}): Promise<Envelope> {
+    const id = seen.call_id ?? ''
+    const tool = parseCallId(id)?.tool
+    if (!tool) throw new TypeError(`To ${action} a call, give its envelope. This one's call_id is ${seen.call_id}.`)
+    const caller = options.caller ?? (action === 'resume' ? agentOf(callers) : operatorOf(callers))
+    return post(tool, `/calls/${encodeURIComponent(id)}/${action}?version=${seen.version}`, body, {
+      ...options,
+      caller,
+    })
+  }
+
+  return {
+    url,
+    keys,
+    logs,
+    stop,
+    call,
+    async duplicate(tool, input, { key = randomUUID(), ...options } = {}) {
+      const deliver = (): Promise<Envelope> => call(tool, input, { ...options, key })
+      const [one, other] = await Promise.all([deliver(), deliver()])
+      return one.replayed ? [other, one] : [one, other]
+    },
+    approve: (seen, options) => decide('approve', seen, {}, options),
+    reject: (seen, options) => decide('reject', seen, {}, options),
+    resume: (seen, data, options) => decide('resume', seen, data, options),
+  }
+}
