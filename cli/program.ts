@@ -12,6 +12,13 @@ export function createProgram(): Command {
     .exitOverride()
 
   program
+    .command('init')
+    .description('start a project, or add to a folder what it lacks to be one')
+    .argument('[dir]', 'the folder, which is made if it does not exist', '.')
+    .option('--no-install', 'do not run npm install')
+    .action(async (dir, options) => (await import('./commands/init.ts')).init(dir, options))
+
+  program
     .command('dev')
     .description('run the project locally, and reload it on edits')
     .option('--port <number>', 'the port on 127.0.0.1, or 0 for a free one', parsePort, 8787)

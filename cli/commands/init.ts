@@ -1,0 +1,89 @@
+import { spawnSync } from 'node:child_process'
+import { appendFileSync, existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs'
+import { dirname, join, relative, resolve } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
+import { CONFIG_FILES, loadConfig } from '../../infra/compiler/config.ts'
+import { findToolFiles } from '../../infra/compiler/files.ts'
+import { DIST } from '../../infra/compiler/package.ts'
+import { CommandError } from '../command-error.ts'
+import { shellQuote } from '../print.ts'
+import { completePackage, SCRIPTS } from './init/completion.ts'
+import { formatPackage, type PackageFile, readPackage } from './init/package-file.ts'
+
+const INSTALLED = resolve(DIST, '..')
+const SAMPLE = ['functions/create-note.ts', 'test/create-note.test.mjs']
+const IGNORED = ['node_modules/', 'cdk.out/', '.pertool/', '.env']
+const OTHER_LOCKS = { 'pnpm-lock.yaml': 'pnpm', 'yarn.lock': 'yarn', 'bun.lock': 'bun' }
+
+/** Adds what a folder lacks to be a project. It is safe to run again. */
+export async function init(dir: string, options: { install: boolean }): Promise<void> {
+  const root = makeFolder(dir)
+  const existing = readPackage(root)
+  const hasConfig = CONFIG_FILES.some((file) => existsSync(join(root, file)))
+  // A config that is there may import what is not installed yet, so only a missing one is loaded, for its default name.
+  const name = hasConfig ? undefined : (await loadConfig(root)).name
+  const before = existing?.value ?? { name: name?.toLowerCase(), private: true, type: 'module' }
+  const after = completePackage(before, root, INSTALLED)
+
+  if (!isDeepStrictEqual(existing?.value, after)) {
+    writeFileSync(join(root, 'package.json'), formatPackage(after, existing?.text))
+    console.log(`${existing ? 'Added to' : 'Wrote'} package.json`)
+  }
+  const hasTools = existsSync(join(root, 'functions')) && findToolFiles(root).length > 0
+  for (const file of [...(hasConfig ? [] : ['pertool.config.ts']), 'cdk.json', ...(hasTools ? [] : SAMPLE)]) {
+    copyTemplate(root, file, name ?? '')
+  }
+  ignore(root)
+
+  const manager = Object.entries(OTHER_LOCKS).find(([lock]) => existsSync(join(root, lock)))?.[1]
+  const installs = options.install && manager === undefined
+  if (installs) install(root)
+  console.log(`\nNext:\n${nextSteps(root, after, installs ? [] : [`${manager ?? 'npm'} install`])}`)
+}
+
+function makeFolder(dir: string): string {
+  try {
+    mkdirSync(dir, { recursive: true })
+    return realpathSync(dir)
+  } catch (error) {
+    throw new CommandError(`${dir} cannot be a project's folder (${(error as Error).message}). Name another.`, 2)
+  }
+}
+
+function copyTemplate(root: string, file: string, name: string): void {
+  const path = join(root, file)
+  if (existsSync(path)) return console.log(`Kept ${file}`)
+  mkdirSync(dirname(path), { recursive: true })
+  writeFileSync(path, readFileSync(join(INSTALLED, 'template', file), 'utf8').replace('<name>', name), { flag: 'wx' })
+  console.log(`Wrote ${file}`)
+}
+
+/** It has no template, because npm leaves every .gitignore out of a package. */
+function ignore(root: string): void {
+  const path = join(root, '.gitignore')
+  const before = existsSync(path) ? readFileSync(path, 'utf8') : ''
+  const bare = (line: string): string => line.trim().replace(/^!?\/?|\/$/g, '')
+  const missing = IGNORED.filter((line) => !before.split('\n').map(bare).includes(bare(line)))
+  if (missing.length === 0) return
+  appendFileSync(path, `${/[^\n]$/.test(before) ? '\n' : ''}${missing.join('\n')}\n`)
+  console.log(`${before ? 'Added to' : 'Wrote'} .gitignore`)
+}
+
+function install(root: string): void {
+  // On Windows npm is a script, which only a shell can start.
+  const { status } = spawnSync('npm install', { cwd: root, shell: true, stdio: 'inherit' })
+  if (status !== 0) throw new CommandError(`The files are written, but npm install failed. Run it again in ${root}.`)
+}
+
+function nextSteps(root: string, { scripts }: PackageFile, first: readonly string[]): string {
+  const folder = relative('.', root)
+  const hasOurApp = readFileSync(join(root, 'cdk.json'), 'utf8').includes('pertool synth')
+  const steps = [
+    ...(folder ? [`cd ${/^[\w./-]+$/.test(folder) ? folder : shellQuote(folder)}`] : []),
+    ...first,
+    scripts?.start === SCRIPTS.start ? 'npm start' : `npx ${SCRIPTS.start}`,
+    scripts?.test === SCRIPTS.test ? 'npm test' : SCRIPTS.test,
+    hasOurApp ? 'npx cdk synth' : "npx cdk synth   # once your CDK app has the Pertool construct of 'pertool/cdk'",
+  ]
+  return steps.map((step) => `  ${step}`).join('\n')
+}
