@@ -1,0 +1,122 @@
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { dirname, join } from 'node:path'
+import { pathToFileURL } from 'node:url'
+import { beforeAll, describe, expect, test, vi } from 'vitest'
+import { awsEnvironment, run, start } from '../support/cli.ts'
+import { clientOf, startServer } from '../support/http.ts'
+import { atEnd, REPO } from '../support/project.ts'
+
+const outside = realpathSync(mkdtempSync(join(tmpdir(), 'pertool-package-')))
+atEnd(() => rmSync(outside, { recursive: true, force: true, maxRetries: 3 }))
+
+// Without the checkout's own programs, so that one which the project lacks is missed.
+const PATH = process.env.PATH.split(':').filter((folder) => !folder.includes('node_modules'))
+const env = {
+  PATH: PATH.join(':'),
+  npm_config_prefer_offline: 'true',
+  npm_config_audit: 'false',
+  npm_config_fund: 'false',
+}
+
+async function succeed(cwd, program, args, more) {
+  const { code, stdout, stderr } = await run(program, args, { cwd, env: { ...env, ...more } })
+  expect(code, `${program} ${args.join(' ')}\n${stdout}\n${stderr}`).toBe(0)
+  return stdout
+}
+
+let packed
+beforeAll(async () => {
+  const printed = await succeed(REPO, 'npm', ['pack', '--json', '--silent', '--pack-destination', outside])
+  packed = Object.values(JSON.parse(printed))[0]
+})
+
+/** A repository of the files as they are now, so that what is not yet committed is tested too. */
+async function gitUrl() {
+  const repository = join(outside, 'repository')
+  const files = await succeed(REPO, 'git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'])
+  for (const file of files.split('\0').filter((each) => each && existsSync(join(REPO, each)))) {
+    cpSync(join(REPO, file), join(repository, file))
+  }
+  const git = (...args) => succeed(repository, 'git', ['-c', 'user.name=test', '-c', 'user.email=test@test', ...args])
+  await git('init')
+  await git('add', '.')
+  await git('commit', '--no-gpg-sign', '-m', 'Add pertool')
+  return `git+${pathToFileURL(repository)}`
+}
+
+test('the package holds code, types and the template, and nothing else', () => {
+  const paths = packed.files.map(({ path }) => path)
+  const wanted = /^(dist\/(shared|infra|cli)\/.*\.(js|d\.ts)|template\/.*|package\.json|README\.md|LICENSE)$/
+
+  expect(paths.filter((path) => !wanted.test(path))).toEqual([])
+  for (const entry of Object.values(JSON.parse(readFileSync(join(REPO, 'package.json'), 'utf8')).exports)) {
+    expect(paths).toContain(entry.slice(2))
+    expect(paths).toContain(entry.slice(2).replace(/\.js$/, '.d.ts'))
+  }
+})
+
+describe.each([
+  ['a tarball', async () => join(outside, packed.filename), /^file:.*\.tgz$/],
+  ['a git URL', gitUrl, /^git\+file:/],
+])('installed from %s', (name, source, specifier) => {
+  const root = join(outside, name.replaceAll(' ', '-'))
+
+  beforeAll(async () => {
+    mkdirSync(root)
+    await succeed(root, 'npm', ['init', '-y'])
+    await succeed(root, 'npm', ['install', await source()])
+    await succeed(root, 'npx', ['--no', 'pertool', 'init'])
+  }, 600_000)
+
+  test('init keeps where pertool came from', () => {
+    expect(JSON.parse(readFileSync(join(root, 'package.json'), 'utf8')).dependencies.pertool).toMatch(specifier)
+  })
+
+  test('npm test passes, and leaves no state', async () => {
+    expect(await succeed(root, 'npm', ['test'])).toMatch(/pass 3\n/)
+    expect(existsSync(join(root, '.pertool'))).toBe(false)
+  })
+
+  test('npm start serves the tool', async () => {
+    const dev = start('npm', ['start', '--silent', '--', '--port', '0', '--json'], { cwd: root, env, detached: true })
+    try {
+      await vi.waitUntil(() => dev.stdout.includes('\n') || dev.child.exitCode !== null, 120_000)
+      expect(dev.stdout, dev.stderr).not.toBe('')
+      const call = await clientOf(JSON.parse(dev.stdout)).call('create_note', { text: 'Hello' }, { key: 'k1' })
+
+      expect(call.status).toBe('succeeded')
+    } finally {
+      // The whole group, because npm's shell does not pass a signal on.
+      if (dev.child.exitCode === null) process.kill(-dev.child.pid, 'SIGINT')
+      await dev.ended
+    }
+  })
+
+  test('npx cdk synth writes the stack', async () => {
+    const aws = await startServer((_request, response) => response.writeHead(403).end())
+    const template = await succeed(root, 'npx', ['--no', '--', 'cdk', 'synth', '--no-notices'], awsEnvironment(aws.url))
+
+    expect(template).toContain('create_note')
+  })
+
+  test('every import of the published types resolves', async () => {
+    const dist = join(root, 'node_modules/pertool/dist')
+    const types = readdirSync(dist, { recursive: true }).filter((file) => file.endsWith('.d.ts'))
+    const options = ['--ignoreConfig', '--noEmit', '--strict', '--module', 'nodenext', '--types', 'node']
+    const nodeTypes = ['--typeRoots', join(outside, 'types')]
+    for (const [from, to] of [
+      ['@types/node', 'types/node'],
+      ['undici-types', 'node_modules/undici-types'],
+    ]) {
+      mkdirSync(dirname(join(outside, to)), { recursive: true })
+      cpSync(join(REPO, 'node_modules', from), join(outside, to), { recursive: true })
+    }
+    const tsc = join(REPO, 'node_modules/.bin/tsc')
+    const { stdout } = await run(tsc, [...options, ...nodeTypes, ...types], { cwd: dist })
+    // The errors of other packages have paths that start with `..`. pg's types are only a dev dependency.
+    const errors = stdout.split('\n').filter((line) => /^(?!\.\.).*error TS/.test(line) && !line.includes("'pg'"))
+
+    expect(errors).toEqual([])
+  })
+})
