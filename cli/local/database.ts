@@ -16,7 +16,7 @@ export const DATABASE = '(database)'
  * timeout: the only way to end a query that outlasts every tool's timeout is to start it again.
  */
 export class LocalDatabase {
-  readonly #root: string
+  readonly #home: string
   readonly #reaper: Reaper
   readonly #onLog: (line: string) => void
   #process?: ChildProcess
@@ -24,8 +24,8 @@ export class LocalDatabase {
   #port = '0'
   #patienceMs = Infinity
 
-  constructor(root: string, reaper: Reaper, onLog: (line: string) => void) {
-    this.#root = root
+  constructor(home: string, reaper: Reaper, onLog: (line: string) => void) {
+    this.#home = home
     this.#reaper = reaper
     this.#onLog = onLog
   }
@@ -35,10 +35,10 @@ export class LocalDatabase {
   }
 
   /** Starts it, if a tool needs it, and applies the migrations that are new. */
-  async prepareFor({ manifest, config }: Project): Promise<void> {
+  async prepareFor({ root, manifest, config }: Project): Promise<void> {
     const users = manifest.tools.filter(({ secrets }) => secrets.includes(DATABASE_SECRET))
     if (users.length === 0) return
-    const migrations = readMigrations(this.#root, config.database?.migrations)
+    const migrations = readMigrations(root, config.database?.migrations)
     this.#url ??= this.#start()
     this.#patienceMs = Infinity
     try {
@@ -65,7 +65,7 @@ export class LocalDatabase {
   }
 
   #start(): Promise<string> {
-    const child = fork(new URL('./pglite.js', import.meta.url), [statePath(this.#root, 'database'), this.#port], {
+    const child = fork(new URL('./pglite.js', import.meta.url), [statePath(this.#home, 'database'), this.#port], {
       execArgv: [],
       stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
       detached: true,

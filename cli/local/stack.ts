@@ -1,8 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { mkdir, rm } from 'node:fs/promises'
-import { join, relative } from 'node:path'
 import { type Build, bundleProject } from '../../infra/compiler/bundle.ts'
-import { loadProject, type Project } from '../../infra/compiler/project.ts'
+import { loadProject } from '../../infra/compiler/project.ts'
 import { statePath } from '../../infra/compiler/state.ts'
 import { DATABASE_SECRET, type Manifest } from '../../shared/manifest.ts'
 import { announce } from './address.ts'
@@ -107,13 +106,13 @@ export class LocalStack {
         secret: async (name) => secret(name) ?? (name === DATABASE_SECRET ? database.url() : undefined),
         roleOf: (id) => functions.roleOf(id),
         pool: (name) => functions.pool(name),
-        isPaused: (name) => isPaused(root, name),
+        isPaused: (name) => isPaused(home, name),
       }),
     )
     const around: Surroundings = { awsUrl: aws.url, tablesUrl: (await link?.(tables.url)) ?? tables.url, secret }
 
     this.#deploy = async (build) => {
-      if (secret(DATABASE_SECRET) === undefined) await database.prepareFor(seenFrom(home, root, build.project))
+      if (secret(DATABASE_SECRET) === undefined) await database.prepareFor(build.project)
       this.keys = keysFor(home, Object.keys(build.project.manifest.callers))
       this.#build = build
       return functions.deploy(planFunctions(build, around))
@@ -135,13 +134,6 @@ export class LocalStack {
     this.#cleanups.push(() => part.stop())
     return part
   }
-}
-
-/** The database looks for the migrations from the folder that holds its state. */
-function seenFrom(home: string, root: string, project: Project): Project {
-  const folder = project.config.database?.migrations
-  if (home === root || folder === undefined) return project
-  return { ...project, config: { ...project.config, database: { migrations: relative(home, join(root, folder)) } } }
 }
 
 /** One run at a time, with a pause before each. Gives the function that stops it. */

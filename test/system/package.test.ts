@@ -114,8 +114,8 @@ describe.each([
     }
     const tsc = join(REPO, 'node_modules/.bin/tsc')
     const { stdout } = await run(tsc, [...options, ...nodeTypes, ...types], { cwd: dist })
-    // The errors of other packages have paths that start with `..`. pg's types are only a dev dependency.
-    const errors = stdout.split('\n').filter((line) => /^(?!\.\.).*error TS/.test(line) && !line.includes("'pg'"))
+    // The errors of other packages have paths that start with `..`.
+    const errors = stdout.split('\n').filter((line) => /^(?!\.\.).*error TS/.test(line))
 
     expect(errors).toEqual([])
   })
