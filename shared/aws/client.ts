@@ -10,13 +10,16 @@ export const QUICK_CLIENT = {
   requestHandler: { connectionTimeout: 2000, requestTimeout: 4000, throwOnRequestTimeout: true },
 }
 
+/** Enough to log the failure, for which the source map is read, even on a small share of a CPU. */
+const ANSWERING_MS = 1000
+
 /** Stops a request, retries and all, while there is still time to answer. */
 export async function inTime<T>(
   timeLeft: TimeLeft,
   send: (options: { abortSignal: AbortSignal }) => Promise<T>,
 ): Promise<T> {
   const controller = new AbortController()
-  const timer = setTimeout(() => controller.abort(), timeLeft() - 300)
+  const timer = setTimeout(() => controller.abort(), timeLeft() - ANSWERING_MS)
   try {
     return await send({ abortSignal: controller.signal })
   } finally {

@@ -109,7 +109,7 @@ async function answer(courier: Courier, row: Row<Errand>, task: AnswerTask): Pro
     task: { ...task, call: { ...task.call, arguments: '' }, answer: undefined },
   })
   // The agent goes on now, however long it has waited, and the webhook for its next call may never come.
-  if (pending) await courier.errands.watch(platform, sessionId)
+  if (pending) await runErrand(courier, await courier.errands.watch(platform, sessionId))
   return added
 }
 
