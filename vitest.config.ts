@@ -1,7 +1,7 @@
 import { defineConfig } from 'vitest/config'
 
 // Most tests build a project and start real processes, so the timeouts are only there to end a hang.
-const patient = { testTimeout: 120_000, hookTimeout: 120_000, server: { deps: { external: [/\/dist\//] } } }
+const patient = { testTimeout: 300_000, hookTimeout: 120_000, server: { deps: { external: [/\/dist\//] } } }
 
 export default defineConfig({
   test: {
