@@ -34,7 +34,18 @@ test.each([
 test("the router holds no tool's code", () => {
   expect(codeOf(tools.get('read'))).toContain('the words of read')
   expect([...router.files.keys()].map((name) => codeOf(router, name)).join()).not.toContain('the words of read')
-  expect(sourcesOf(router).filter((path) => /functions\/|\/zod\//.test(path))).toEqual([])
+  expect(sourcesOf(router).filter((path) => path.includes('functions/'))).toEqual([])
+})
+
+test('the router loads the MCP SDK, with its zod, only for that door', () => {
+  const loadedAtStart = new Set(['index.mjs'])
+  for (const name of loadedAtStart) {
+    for (const [, chunk] of codeOf(router, name).matchAll(/(?:from|import) ?"\.\/([^"]+\.mjs)"/g))
+      loadedAtStart.add(chunk)
+  }
+  const isHeavy = (path) => /\/zod\/|modelcontextprotocol/.test(path)
+  const sources = [...loadedAtStart].flatMap((name) => JSON.parse(codeOf(router, `${name}.map`)).sources)
+  expect([sources.some(isHeavy), sourcesOf(router).some(isHeavy)]).toEqual([false, true])
 })
 
 test('a bundle is the same in another folder, and whatever happens to the other tools', async () => {
