@@ -140,7 +140,9 @@ export function decide(stored: CallRecord, ruling: Ruling, decider: Decider, now
   const { state } = record
   const applies =
     ruling.action === 'cancel'
-      ? ['awaiting_approval', 'queued', 'suspended', 'released'].includes(state.name) ||
+      ? ['awaiting_approval', 'queued', 'suspended'].includes(state.name) ||
+        // Of any other released call, nobody knows that it has not acted.
+        (state.name === 'released' && state.freesKey) ||
         (state.name === 'running' && ruling.reachesRunning && !record.isCancelled)
       : state.name === RULED_STATES[ruling.action] && record.version === ruling.version
   if (!applies) return record
@@ -180,8 +182,11 @@ function resolve(record: CallRecord, verdict: Verdict, now: number): CallRecord 
 
 const ended = ({ error }: Failure): State => ({ name: 'failed', error, freesKey: true })
 
-const cancelled = (record: CallRecord): State =>
-  ended(failed('cancelled', `${record.tool} was cancelled${because(record)}`))
+function cancelled(record: CallRecord): State {
+  const finished = Object.entries(record.steps ?? {}).flatMap(([name, step]) => (step.isFinished ? [name] : []))
+  const warning = finished.length > 0 ? ` (these steps had finished, and are not undone: ${finished.join(', ')})` : ''
+  return ended(failed('cancelled', `${record.tool} was cancelled${warning}${because(record)}`))
+}
 
 function because({ decisions }: CallRecord): string {
   const reason = decisions?.findLast(({ action }) => action !== 'resolve')?.reason

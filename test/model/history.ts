@@ -77,8 +77,12 @@ export async function play({ kind, replies, commands }, options) {
   const tries = [...replies]
 
   const position = new Position({ type: 'object', additionalProperties: true })
+  // As a random default would be. One kind has none, so that it can run again without being queued.
   let references = 0
-  const inputSchema = { position, check: async (value) => ({ value: { ...value, reference: references++ } }) }
+  const inputSchema = {
+    position,
+    check: async (value) => ({ value: { ...value, reference: kind === 'keyed' ? 0 : references++ } }),
+  }
   const paidFor = (callId) => payments.find((payment) => payment.callId === callId)
 
   function codeIn(process) {
@@ -122,7 +126,7 @@ export async function play({ kind, replies, commands }, options) {
     seen.push(outcome)
     // A call that was retryable when its key was taken is closed by that, without a write to the row that is watched.
     if (status !== 'succeeded' && (status !== 'failed' || error.retryable)) return
-    const answer = JSON.stringify([status, error?.code, output])
+    const answer = JSON.stringify([status, error?.code, error?.message, output])
     if ((answers.get(callId) ?? answer) !== answer) broken.push('a settled answer changed')
     answers.set(callId, answer)
   }
@@ -191,7 +195,8 @@ export async function play({ kind, replies, commands }, options) {
   }
   if (new Set(payments.map(({ of }) => of)).size < payments.length) broken.push('an effect happened twice')
   for (const [callId, answer] of answers) {
-    if (answer.includes('succeeded') !== Boolean(paidFor(callId))) broken.push('a settled answer is untrue')
+    const saysPaid = /^\["succeeded|had finished.*\bpay\b/.test(answer)
+    if (saysPaid !== Boolean(paidFor(callId))) broken.push('a settled answer is untrue')
   }
   for (const [index, { id, state, resumeData }] of world.written.entries()) {
     const before = world.written.slice(0, index).findLast((record) => record.id === id)?.state

@@ -39,7 +39,6 @@ test('in 5,000 histories of duplicates, crashes, lost answers, skew, decisions a
       "awaiting_approval → queued",
       "queued → failed",
       "queued → running",
-      "released → awaiting_approval",
       "released → failed",
       "released → queued",
       "released → released",
