@@ -43,7 +43,12 @@ export function planFunctions({ project, router, sweeper, tools }: Build, around
 
   function service(name: string, bundle: Bundle, timeoutSeconds: number, secrets: readonly string[]): LocalFunction {
     const { environment, ...rest } = common(secrets, true)
-    const reach = { PERTOOL_LEDGER_TABLE: LEDGER_TABLE, PERTOOL_FUNCTION_PREFIX: PREFIX, PERTOOL_SWEEPER: SWEEPER }
+    const reach = {
+      PERTOOL_LEDGER_TABLE: LEDGER_TABLE,
+      PERTOOL_FUNCTION_PREFIX: PREFIX,
+      PERTOOL_ROUTER: ROUTER,
+      PERTOOL_SWEEPER: SWEEPER,
+    }
     return { ...rest, name, label: name, bundle, timeoutSeconds, environment: { ...environment, ...reach } }
   }
 

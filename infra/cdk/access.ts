@@ -48,24 +48,34 @@ export const wholeLedger = (ledger: ITable): Access => ({
   ],
 })
 
-/** By prefix, because a list of hundreds of ARNs would not fit into a role's policy. */
-export function everyTool(scope: Construct, prefix: string): Access {
-  const arn = Stack.of(scope).formatArn({
+const invoking = (arn: string): PolicyStatement[] => [
+  new PolicyStatement({ actions: ['lambda:InvokeFunction'], resources: [arn] }),
+]
+
+const functionArn = (scope: Construct, resourceName: string): string =>
+  Stack.of(scope).formatArn({
     service: 'lambda',
     resource: 'function',
-    resourceName: `${prefix}*`,
+    resourceName,
     arnFormat: ArnFormat.COLON_RESOURCE_NAME,
   })
-  return {
-    environment: { PERTOOL_FUNCTION_PREFIX: prefix },
-    wildcard: "The prefix matches this deployment's tools alone, whose ARNs would not all fit into a policy.",
-    statements: [new PolicyStatement({ actions: ['lambda:InvokeFunction'], resources: [arn] })],
-  }
-}
 
-export const theSweeper = (sweeper: IFunction): Access => ({
-  environment: { PERTOOL_SWEEPER: sweeper.functionName },
-  statements: [new PolicyStatement({ actions: ['lambda:InvokeFunction'], resources: [sweeper.functionArn] })],
+/** By prefix, because a list of hundreds of ARNs would not fit into a role's policy. */
+export const everyTool = (scope: Construct, prefix: string): Access => ({
+  environment: { PERTOOL_FUNCTION_PREFIX: prefix },
+  wildcard: "The prefix matches this deployment's tools alone, whose ARNs would not all fit into a policy.",
+  statements: invoking(functionArn(scope, `${prefix}*`)),
+})
+
+export const theRouter = (router: IFunction): Access => ({
+  environment: { PERTOOL_ROUTER: router.functionName },
+  statements: invoking(router.functionArn),
+})
+
+/** By name, because the sweeper refers to the router, and CloudFormation allows no circle. */
+export const theSweeper = (scope: Construct, name: string): Access => ({
+  environment: { PERTOOL_SWEEPER: name },
+  statements: invoking(functionArn(scope, name)),
 })
 
 export const metricsOf = (deployment: string): Access => ({

@@ -13,10 +13,10 @@ import { ROUTER_TIMEOUT_SECONDS, SWEEPER_TIMEOUT_SECONDS } from '../../shared/li
 import { didYouMean } from '../../shared/schema/suggest.ts'
 import { serviceFolder } from '../compiler/bundle.ts'
 import { routerSecrets, sweeperSecrets } from '../needs.ts'
-import { everyTool, metricsOf, theSweeper, wholeLedger } from './access.ts'
+import { everyTool, metricsOf, theRouter, theSweeper, wholeLedger } from './access.ts'
 import { createApi } from './api.ts'
 import { compile } from './compile.ts'
-import { createFunction } from './function.ts'
+import { createFunction, type FunctionProps } from './function.ts'
 import { Monitoring } from './monitoring.ts'
 import { Secrets } from './secrets.ts'
 import { createLedger, createTable } from './tables.ts'
@@ -36,6 +36,8 @@ export interface PertoolProps {
   /** Secrets that exist already, by the names that tools declare. Each needs its complete ARN. Default: all are created. */
   readonly secrets?: Readonly<Record<string, ISecret>>
 }
+
+type ServiceProps = Omit<FunctionProps, 'memoryMb' | 'isTraced'>
 
 export const DEFAULT_STAGE = 'dev'
 
@@ -82,30 +84,34 @@ export class Pertool extends Construct {
     })
     this.#tools = tools.functions
 
-    const shared = [wholeLedger(ledger), everyTool(this, prefix), metricsOf(name)]
-    this.sweeper = createFunction(this, 'Sweeper', {
+    const service = (id: 'Router' | 'Sweeper', own: ServiceProps): LambdaFunction =>
+      createFunction(this, id, {
+        ...own,
+        memoryMb: 512,
+        isTraced,
+        access: [wholeLedger(ledger), everyTool(this, prefix), metricsOf(name), ...own.access],
+      })
+    const sweeperName = `${name}-sweeper`
+    this.router = service('Router', {
+      folder: serviceFolder(out, 'router'),
+      description: `The router of ${name}`,
+      timeoutSeconds: ROUTER_TIMEOUT_SECONDS,
+      access: [theSweeper(this, sweeperName), secrets.accessFor('The router', routerSecrets(manifest))],
+    })
+    // It may not go live knowing of a function that is not there yet.
+    this.router.node.addDependency(...tools.deployed)
+    this.sweeper = service('Sweeper', {
+      name: sweeperName,
       folder: serviceFolder(out, 'sweeper'),
       description: `The sweeper of ${name}`,
       timeoutSeconds: SWEEPER_TIMEOUT_SECONDS,
-      memoryMb: 512,
-      isTraced,
-      access: [...shared, secrets.accessFor('The sweeper', sweeperSecrets(manifest))],
+      access: [theRouter(this.router), secrets.accessFor('The sweeper', sweeperSecrets(manifest))],
     })
     new Rule(this, 'Schedule', {
       schedule: Schedule.rate(Duration.minutes(1)),
       targets: [new LambdaTarget(this.sweeper)],
     })
 
-    this.router = createFunction(this, 'Router', {
-      folder: serviceFolder(out, 'router'),
-      description: `The router of ${name}`,
-      timeoutSeconds: ROUTER_TIMEOUT_SECONDS,
-      memoryMb: 512,
-      isTraced,
-      access: [...shared, theSweeper(this.sweeper), secrets.accessFor('The router', routerSecrets(manifest))],
-    })
-    // Neither may go live knowing of a function that is not there yet.
-    for (const service of [this.router, this.sweeper]) service.node.addDependency(...tools.deployed)
     this.api = createApi(this, { name, router: this.router, throttle: manifest.throttle, domain })
     this.alarms = new Monitoring(this, 'Monitoring', { deployment: name, api: this.api, email }).topic
     this.#addOutputs(prefix)

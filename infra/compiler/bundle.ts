@@ -44,14 +44,10 @@ export async function bundleProject(project: Project, onProgress?: (line: string
   const [tools, router, sweeper] = await Promise.all([
     bundleTools(project, onProgress),
     service('router', manifest),
-    service('sweeper', forSweeper(manifest)),
+    // It asks the router for the tools, so that no change to them deploys it again.
+    service('sweeper', { ...manifest, tools: [] }),
   ])
-  return {
-    project,
-    router,
-    sweeper,
-    tools,
-  }
+  return { project, router, sweeper, tools }
 }
 
 /** In batches, which bounds esbuild's memory and gives a large project something to show. */
@@ -72,29 +68,6 @@ async function bundleTools(
   }
   return bundles
 }
-
-/** The sweeper only ever invokes tools, so a change to a description or a schema need not deploy it again. */
-const forSweeper = (manifest: Manifest): Manifest => ({
-  ...manifest,
-  tools: manifest.tools.map(
-    (tool) => Object.fromEntries(ROUTING_SETTINGS.map((name) => [name, tool[name]])) as unknown as ToolSpec,
-  ),
-})
-
-const ROUTING_SETTINGS = [
-  'name',
-  'functionName',
-  'provisioned',
-  'effect',
-  'businessKey',
-  'timeoutSeconds',
-  'requireApproval',
-  'suspends',
-  'reconciles',
-  'scopes',
-  'hidden',
-  'maxModelCharacters',
-] as const
 
 async function bundle(
   root: string,

@@ -52,6 +52,20 @@ export function openBackend(timeLeft: TimeLeft, { approvals, platforms }: Manife
   }
 }
 
+/** The one event that the router takes other than from the gateway. */
+export type ToolsQuestion = { readonly ask: 'tools' }
+
+/** The tools as the router has them now. Asking changes nothing, so a dead connection is tried once more. */
+export async function askRouterForTools(timeLeft: TimeLeft): Promise<ToolSpec[]> {
+  const Payload = JSON.stringify({ ask: 'tools' } satisfies ToolsQuestion)
+  const command = new InvokeCommand({ FunctionName: setting('PERTOOL_ROUTER'), Payload })
+  const reply = await inTime(timeLeft, (options) =>
+    client.send(command, options).catch(() => client.send(command, options)),
+  )
+  if (reply.FunctionError) throw new Error('The router failed when it was asked for the tools. See its log.')
+  return JSON.parse(reply.Payload?.transformToString() ?? '')
+}
+
 type SdkError = { code?: string; $metadata?: { httpStatusCode?: number } }
 
 function resultOf({ code = '', $metadata }: SdkError): 'throttled' | 'refused' | 'lost' {

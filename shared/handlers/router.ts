@@ -1,14 +1,18 @@
-import { openBackend } from '../aws/lambda.ts'
+import { openBackend, type ToolsQuestion } from '../aws/lambda.ts'
 import { secretsManager } from '../aws/secrets-manager.ts'
-import type { Manifest } from '../manifest.ts'
+import type { Manifest, ToolSpec } from '../manifest.ts'
 import { createApp } from '../router/app.ts'
+import { withoutContract } from '../router/catalogue.ts'
 import { type GatewayEvent, type GatewayResult, serveEvent } from '../router/gateway.ts'
 import { Secrets } from '../secrets/secrets.ts'
 import type { LambdaHandler } from './lambda.ts'
 
-export function routerHandler(manifest: Manifest): LambdaHandler<GatewayEvent, GatewayResult> {
+export function routerHandler(
+  manifest: Manifest,
+): LambdaHandler<GatewayEvent | ToolsQuestion, GatewayResult | ToolSpec[]> {
   const app = createApp(manifest, new Secrets(secretsManager()))
-  return (event, context) => {
+  return async (event, context) => {
+    if ('ask' in event) return manifest.tools.map(withoutContract)
     const backend = openBackend(() => context.getRemainingTimeInMillis(), manifest)
     return serveEvent(event, async (request) => app.fetch(request, backend))
   }

@@ -1,4 +1,4 @@
-import { openBackend } from '../aws/lambda.ts'
+import { askRouterForTools, openBackend } from '../aws/lambda.ts'
 import { secretsManager } from '../aws/secrets-manager.ts'
 import { createLogger } from '../log/logger.ts'
 import { emit } from '../log/metrics.ts'
@@ -16,7 +16,6 @@ import type { LambdaHandler } from './lambda.ts'
 export function sweeperHandler(
   manifest: Manifest,
 ): LambdaHandler<Nudge, (Report & { undelivered: number }) | undefined> {
-  const catalogue = new Catalogue(manifest)
   const secrets = new Secrets(secretsManager())
   const { webhookUrl } = manifest.approvals
 
@@ -27,8 +26,10 @@ export function sweeperHandler(
   }
 
   return async ({ callId, errandId }, context) => {
+    const timeLeft = (): number => context.getRemainingTimeInMillis()
+    const catalogue = new Catalogue({ ...manifest, tools: await askRouterForTools(timeLeft) })
     const sweeper: Sweeper & Courier = {
-      ...openBackend(() => context.getRemainingTimeInMillis(), manifest),
+      ...openBackend(timeLeft, manifest),
       // It can't invoke itself, and has no need to: its next round comes within a minute.
       nudge: async () => {},
       manifest,

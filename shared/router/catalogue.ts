@@ -55,3 +55,9 @@ function contractOf(tool: ToolSpec): Contract {
     tool
   return { name, description, descriptionZh, tags, doc, examples, effect, inputSchema, outputSchema, hasModelOutput }
 }
+
+/** The reverse: how a tool is invoked, without the texts and schemas that make up most of a manifest. */
+export function withoutContract(tool: ToolSpec): ToolSpec {
+  const { descriptionZh, doc, examples, outputSchema, resumeSchema, config, ...rest } = tool
+  return { ...rest, description: '', inputSchema: {} }
+}

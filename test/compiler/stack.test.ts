@@ -110,11 +110,14 @@ test("callers' keys are generated, and no secret's value is in the template", ()
   expect(stack.text).not.toMatch(/the-value-of-the-key|resolve:secretsmanager/)
 })
 
-test('changing one tool changes the asset of that tool alone', async () => {
-  project.write('functions/plain.ts', toolSource('plain', "execute: () => 'changed'"))
+test.each([
+  ['code', "execute: () => 'changed'", ['Toolsplain']],
+  ['settings', "effect: 'idempotent', scopes: ['s'], timeoutSeconds: 60", ['Toolsplain', 'Router']],
+])("a change to one tool's %s deploys nothing of another's, nor the sweeper", async (_, fields, owners) => {
+  project.write('functions/plain.ts', toolSource('plain', fields))
   const after = await synth(project, 'shop-prod', ['--stage', 'prod'])
   const changed = Object.keys(stack.Resources).filter(
     (id) => JSON.stringify(stack.Resources[id]) !== JSON.stringify(after.Resources[id]),
   )
-  expect(changed).toEqual([expect.stringMatching(/^PertoolToolsplainFunction/)])
+  expect([...new Set(changed.map((id) => /^Pertool(.*?)(Function|Role|$)/.exec(id)[1]))]).toEqual(owners)
 })
