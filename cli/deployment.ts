@@ -1,5 +1,7 @@
-import type { ToolSpec } from '../shared/manifest.ts'
+import { routerSecrets, sweeperSecrets } from '../infra/needs.ts'
+import type { Manifest, ToolSpec } from '../shared/manifest.ts'
 import type { Keys } from '../shared/router/keys.ts'
+import type { LogLine } from './log-line.ts'
 
 /** The flags that choose a deployed stack. With neither, a command means the local one. */
 export interface Where {
@@ -7,13 +9,19 @@ export interface Where {
   readonly stack?: string
 }
 
+/** Those flags again, for a command to suggest, with a space before each. */
+export const flagsOf = (where: Where): string =>
+  (['stage', 'stack'] as const).map((flag) => (where[flag] ? ` --${flag} ${where[flag]}` : '')).join('')
+
 /** One of a stack's functions. */
 export type Member = ToolSpec | 'router' | 'sweeper'
 
-export interface LogLine {
-  readonly at: number
-  readonly text: string
-}
+/** The functions that read a secret. */
+export const readersOf = (manifest: Manifest, name: string): Member[] => [
+  ...manifest.tools.filter((tool) => tool.secrets.includes(name)),
+  ...(routerSecrets(manifest).includes(name) ? ['router' as const] : []),
+  ...(sweeperSecrets(manifest).includes(name) ? ['sweeper' as const] : []),
+]
 
 export interface LogQuery {
   readonly since: number

@@ -58,6 +58,12 @@ export function createProgram(): Command {
 
   addCalls(program)
 
+  anywhere(program.command('console'))
+    .description("serve a deployed stack's console on loopback; the local stack's is served by dev")
+    .option('--port <number>', 'the port on 127.0.0.1 (default: a free one)', parsePort, 0)
+    .option('--json', 'when ready, print one line: { url }')
+    .action(async (options) => (await import('./commands/console.ts')).serveConsole(options))
+
   anywhere(program.command('bridge'))
     .description("answer a platform's interrupts over its WebSocket")
     .addArgument(new Argument('<platform>').choices(['agentworks']))

@@ -1,30 +1,44 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { mapValues } from '../shared/json/json.ts'
 import type { Envelope } from '../shared/router/envelope.ts'
 import { CommandError } from './command-error.ts'
-import type { Where } from './deployment.ts'
+import { flagsOf, type Where } from './deployment.ts'
 import { printable, printJson } from './print.ts'
 import type { Target } from './target.ts'
 
 export type Send = <Reply = Envelope>(method: 'GET' | 'POST', path: string, body?: string) => Promise<Reply>
 
-export async function senderTo(
-  target: Target,
-  caller: string,
-  { key, user, session }: { key?: string; user?: string; session?: string } = {},
-): Promise<Send> {
-  const headers = new Headers({ authorization: `Bearer ${await target.keyOf(caller)}` })
-  for (const [name, value] of Object.entries({
-    'idempotency-key': key,
-    'pertool-user': user,
-    'pertool-session': session,
-  })) {
-    if (value && /\p{Cc}/u.test(value)) throw new CommandError(`${JSON.stringify(value)} holds a control character`, 2)
-    if (value) headers.set(name, Buffer.from(value).toString('latin1'))
-  }
+/** Whom and what a request is for. */
+export interface Identity {
+  readonly key?: string
+  readonly user?: string
+  readonly session?: string
+}
+
+export function headersOf({ key, user, session }: Identity): Record<string, string> {
+  const all = Object.entries({ 'idempotency-key': key, 'pertool-user': user, 'pertool-session': session })
+  const given = all.filter((header): header is [string, string] => Boolean(header[1]))
+  const [, bad] = given.find(([, value]) => /\p{Cc}/u.test(value)) ?? []
+  if (bad) throw new CommandError(`${JSON.stringify(bad)} holds a control character`, 2)
+  return Object.fromEntries(given)
+}
+
+export function fetchFrom(
+  url: string,
+  key: string,
+  { method, headers, body }: { method: string; headers: Record<string, string>; body?: string },
+): Promise<Response> {
+  const encoded = mapValues(headers, (value) => Buffer.from(value).toString('latin1'))
+  return fetch(url, { method, headers: { ...encoded, authorization: `Bearer ${key}` }, body }).catch((error: Error) => {
+    throw new CommandError(`${new URL(url).origin} gave no answer: ${error.cause ?? error.message}`)
+  })
+}
+
+export async function senderTo(target: Target, caller: string, identity: Identity = {}): Promise<Send> {
+  const key = await target.keyOf(caller)
+  const headers = headersOf(identity)
   return async <Reply>(method: string, path: string, body?: string): Promise<Reply> => {
-    const response = await fetch(target.url + path, { method, headers, body }).catch((error: Error) => {
-      throw new CommandError(`${target.url} gave no answer: ${error.cause ?? error.message}`)
-    })
+    const response = await fetchFrom(target.url + path, key, { method, headers, body })
     const reply = (await response.json().catch(() => ({}))) as Record<string, unknown>
     if (!response.ok && !reply.status)
       throw new CommandError(`${target.url} answered ${response.status} ${reply.message ?? ''}`)
@@ -52,9 +66,7 @@ export function report(envelope: Envelope, options: { json?: boolean } & Where, 
   else if (error) console.error(`${error.code}: ${printable(error.message)}`)
   if (status === 'suspended') printJson(envelope.suspended)
   const next = { awaiting_approval: 'approve', suspended: 'resume', outcome_unknown: 'resolve' }[status as string]
-  const where = (['stage', 'stack'] as const)
-    .map((flag) => (options[flag] ? ` --${flag} ${options[flag]}` : ''))
-    .join('')
-  if (next && call_id) console.error(`The call is ${status}. To go on: pertool calls ${next} ${call_id}${where}`)
+  if (next && call_id)
+    console.error(`The call is ${status}. To go on: pertool calls ${next} ${call_id}${flagsOf(options)}`)
   if (envelope.replayed) console.error('(replayed: the tool did not run again)')
 }

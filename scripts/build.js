@@ -3,6 +3,7 @@ import { execSync } from 'node:child_process'
 import { createHash } from 'node:crypto'
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
 
+const PAGE = 'cli/console/page'
 const STAMP = 'dist/.built-from'
 
 const sources = ['shared', 'infra', 'cli'].flatMap((folder) =>
@@ -18,6 +19,22 @@ const stamp = hash.digest('hex')
 if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== stamp) {
   rmSync('dist', { recursive: true, force: true })
   execSync('tsc -p tsconfig.build.json', { stdio: 'inherit' })
+  await buildPage()
   chmodSync('dist/cli/main.js', 0o755)
   writeFileSync(STAMP, stamp)
+}
+
+/** The console's page goes out as finished files, so a user's project installs nothing for it. */
+async function buildPage() {
+  const { build } = await import('esbuild')
+  await build({
+    entryPoints: ['main.tsx', 'index.html', 'icon.svg'].map((name) => `${PAGE}/${name}`),
+    outdir: 'dist/cli/console/assets',
+    loader: { '.html': 'copy', '.svg': 'copy' },
+    bundle: true,
+    minify: true,
+    format: 'esm',
+    target: 'es2023',
+    banner: { js: `/*! Includes Preact.\n\n${readFileSync('node_modules/preact/LICENSE', 'utf8')}*/` },
+  })
 }

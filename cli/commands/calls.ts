@@ -1,9 +1,9 @@
-import { userInfo } from 'node:os'
 import type { CallPage } from '../../shared/router/calls.ts'
-import type { CallDetails, Envelope } from '../../shared/router/envelope.ts'
+import type { CallDetails } from '../../shared/router/envelope.ts'
 import type { ACTIONS } from '../../shared/router/routes.ts'
 import { CommandError } from '../command-error.ts'
 import type { Where } from '../deployment.ts'
+import { bodyOf, get, listAll, loginName } from '../operator.ts'
 import { printable, printJson, table } from '../print.ts'
 import { report, type Send, senderTo, untilEnded } from '../requests.ts'
 import { operatorOf, withTarget } from '../target.ts'
@@ -24,23 +24,6 @@ const asOperator = <Result>(options: Options, use: (send: Send) => Promise<Resul
   withTarget(process.cwd(), options, async (target) =>
     use(await senderTo(target, options.caller ?? operatorOf(target.callers), { user: options.user })),
   )
-
-async function get<Reply>(send: Send, path: string): Promise<Reply> {
-  const reply = await send<Reply & Partial<Envelope>>('GET', path)
-  if (reply.status === 'rejected')
-    throw new CommandError(`${reply.error?.code}: ${printable(reply.error?.message ?? '')}`)
-  return reply
-}
-
-export async function listAll(send: Send, status = ''): Promise<CallDetails[]> {
-  const calls: CallDetails[] = []
-  for (let cursor: string | undefined = ''; cursor !== undefined; ) {
-    const page: CallPage = await get(send, `/calls?${new URLSearchParams({ status, cursor })}`)
-    calls.push(...page.calls)
-    cursor = page.next
-  }
-  return calls
-}
 
 export async function list(options: Options): Promise<void> {
   const calls = await asOperator(options, (send) => listAll(send, options.status))
@@ -103,26 +86,6 @@ function presentVersion({ version, decisions }: CallDetails, action: string): st
     `This call has had a ${action} before. Look at it with calls show, and if you mean another, add --version ${version}.`,
     2,
   )
-}
-
-/** The output goes in as it was typed, so that no digit of it is lost. */
-function bodyOf(reason: string | undefined, outcome?: string, output?: string): string {
-  const body = JSON.stringify({ outcome, reason })
-  if (output === undefined) return body
-  try {
-    JSON.parse(output)
-  } catch (error) {
-    throw new CommandError(`The output is not JSON: ${(error as Error).message}`, 2)
-  }
-  return `${body.slice(0, -1)},"output":${output}}`
-}
-
-function loginName(): string | undefined {
-  try {
-    return userInfo().username
-  } catch {
-    return undefined
-  }
 }
 
 function printCall(call: CallDetails, options: Options): void {

@@ -1,21 +1,24 @@
-import { once } from 'node:events'
 import { BuildError } from '../../infra/compiler/problems.ts'
 import type { Manifest } from '../../shared/manifest.ts'
 import { Catalogue } from '../../shared/router/catalogue.ts'
+import { LocalConsole } from '../console/local.ts'
 import { ROUTER, SWEEPER } from '../local/plan.ts'
 import { LocalStack } from '../local/stack.ts'
 import { watchProject } from '../local/watch.ts'
 import { printable, shellQuote } from '../print.ts'
+import { untilStopped } from '../signals.ts'
 import { agentOf } from '../target.ts'
 import { toolTable } from './list.ts'
 
 export async function dev(options: { port: number; json?: boolean }): Promise<void> {
   const root = process.cwd()
   const say = options.json ? console.error : console.log
-  const stopped = Promise.race(['SIGINT', 'SIGTERM', 'SIGHUP'].map((signal) => once(process, signal)))
+  const stopped = untilStopped()
+  const page = new LocalConsole()
 
   let waiting = 0
   const onLog = (source: string, line: string): void => {
+    page.journal.hear(source, line)
     if (source === SWEEPER && line.includes('"message":"sweep"')) {
       const { needs_person: count } = JSON.parse(line)
       if (count > waiting) say(`${count} call${count === 1 ? ' needs' : 's need'} a person: see pertool calls list`)
@@ -26,12 +29,14 @@ export async function dev(options: { port: number; json?: boolean }): Promise<vo
     if (summary) say(summary)
     else console.error(line)
   }
-  const stack = await LocalStack.start({ root, port: options.port, onLog })
+  const stack = await LocalStack.start({ root, port: options.port, onLog, pages: (it) => page.pagesFor(it) })
   const stopWatching = await watchProject(root, async () => {
     try {
       const changed = await stack.reload()
+      page.noteBuild()
       if (changed.length > 0) say(`Reloaded ${changed.join(', ')}`)
     } catch (error) {
+      page.noteBuild((error as Error).message)
       console.error(error instanceof BuildError ? error.message : error)
       console.error('The last good build is still serving.')
     }
@@ -44,7 +49,10 @@ export async function dev(options: { port: number; json?: boolean }): Promise<vo
 }
 
 function welcome({ url, keys, manifest }: LocalStack): string {
-  const sections = [`${manifest.name} is running at ${url}`, toolTable(manifest.tools, '  ')]
+  const sections = [
+    `${manifest.name} is running at ${url}, where a browser finds its console`,
+    toolTable(manifest.tools, '  '),
+  ]
   const caller = agentOf(manifest.callers)
   const interrupt = sampleInterrupt(manifest, caller)
   if (interrupt) {

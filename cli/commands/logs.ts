@@ -1,7 +1,8 @@
 import { loadProject } from '../../infra/compiler/project.ts'
 import { parseCallId } from '../../shared/call/identity.ts'
 import { CommandError } from '../command-error.ts'
-import { type LogLine, type Member, openDeployment, type Where } from '../deployment.ts'
+import { type Member, openDeployment, type Where } from '../deployment.ts'
+import { fieldsOf, type LogLine } from '../log-line.ts'
 import { printable } from '../print.ts'
 import { toolIn } from '../target.ts'
 
@@ -35,17 +36,6 @@ export async function logs(name: string, options: Options): Promise<void> {
     const what = `${name} has logged nothing${callId ? ' of this call' : ''}`
     console.error(`${what} since ${new Date(since).toISOString()}. Look further back with --since.`)
   }
-}
-
-/** Lambda's own lines, and what a tool's child process prints, are not JSON. */
-function fieldsOf({ at, text }: LogLine): Record<string, unknown> {
-  const time = new Date(at).toISOString()
-  try {
-    if (text.startsWith('{')) return { time, ...JSON.parse(text) }
-  } catch {
-    // It only looked like JSON.
-  }
-  return { time, message: text }
 }
 
 function readable(line: LogLine): string {

@@ -2,9 +2,9 @@ import { loadProject } from '../../infra/compiler/project.ts'
 import { mayWait, type ToolSpec } from '../../shared/manifest.ts'
 import { CommandError } from '../command-error.ts'
 import { type Deployment, openDeployment, type Where } from '../deployment.ts'
+import { listAll } from '../operator.ts'
 import { senderTo } from '../requests.ts'
 import { operatorOf, toolIn, withTargetOf } from '../target.ts'
-import { listAll } from './calls.ts'
 
 async function open(name: string, where: Where): Promise<{ deployment: Deployment; tool: ToolSpec }> {
   const deployment = await openDeployment(process.cwd(), where)

@@ -2,11 +2,11 @@ import { createInterface } from 'node:readline/promises'
 import { Writable } from 'node:stream'
 import { text } from 'node:stream/consumers'
 import { loadProject } from '../../infra/compiler/project.ts'
-import { routerSecrets, settableSecrets, sweeperSecrets } from '../../infra/needs.ts'
-import { DATABASE_SECRET, type Manifest } from '../../shared/manifest.ts'
+import { settableSecrets } from '../../infra/needs.ts'
+import { DATABASE_SECRET } from '../../shared/manifest.ts'
 import { didYouMean } from '../../shared/schema/suggest.ts'
 import { CommandError } from '../command-error.ts'
-import { type Member, openDeployment, type Where } from '../deployment.ts'
+import { openDeployment, readersOf, type Where } from '../deployment.ts'
 import { printJson, table } from '../print.ts'
 
 export async function list(options: Where & { json?: boolean }): Promise<void> {
@@ -39,12 +39,6 @@ export async function set(name: string, where: Where): Promise<void> {
   if (value === '') throw new CommandError(`The value is empty, so ${name} stays as it was`)
   console.log(await deployment.writeSecret(name, readersOf(manifest, name), value))
 }
-
-const readersOf = (manifest: Manifest, name: string): Member[] => [
-  ...manifest.tools.filter((tool) => tool.secrets.includes(name)),
-  ...(routerSecrets(manifest).includes(name) ? ['router' as const] : []),
-  ...(sweeperSecrets(manifest).includes(name) ? ['sweeper' as const] : []),
-]
 
 async function askUnseen(prompt: string): Promise<string> {
   process.stderr.write(prompt)

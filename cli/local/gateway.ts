@@ -13,8 +13,9 @@ import type { Pool } from './pool.ts'
 const MAX_BODY_BYTES = 4 * 1024 * 1024
 
 /** Plays API Gateway: the stack's routes, each turned into an event for the router's own bundle. */
-export function startGateway(port: number, id: string, router: () => Pool): Promise<Service> {
+export function startGateway(port: number, id: string, router: () => Pool, pages?: Hono): Promise<Service> {
   const app = new Hono()
+  if (pages) app.route('/', pages)
   app.get('/_local/id', (c) => c.text(id))
 
   for (const { method, path } of ROUTES) {

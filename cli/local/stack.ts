@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { mkdir, rm } from 'node:fs/promises'
+import type { Hono } from 'hono'
 import { type Build, bundleProject } from '../../infra/compiler/bundle.ts'
 import { loadProject } from '../../infra/compiler/project.ts'
 import { statePath } from '../../infra/compiler/state.ts'
@@ -34,6 +35,8 @@ export interface StackOptions {
   onLog(source: string, line: string): void
   /** Puts something between the functions and the tables, to count or to spoil requests. Gives its URL. */
   link?(tablesUrl: string): Promise<string>
+  /** Routes to serve beside the stack's own. */
+  pages?(stack: LocalStack): Hono
 }
 
 /** The whole stack on loopback, running the very bundles that deploy. */
@@ -61,6 +64,10 @@ export class LocalStack {
       await stack.stop()
       throw error
     }
+  }
+
+  get build(): Build {
+    return this.#build
   }
 
   get manifest(): Manifest {
@@ -120,7 +127,8 @@ export class LocalStack {
     await this.#deploy(this.#build)
 
     const id = randomUUID()
-    this.url = this.#keep(await startGateway(port, id, () => functions.pool(ROUTER) as Pool)).url
+    const router = (): Pool => functions.pool(ROUTER) as Pool
+    this.url = this.#keep(await startGateway(port, id, router, options.pages?.(this))).url
     if (sweepEveryMs !== Infinity) this.#cleanups.push(repeat(sweepEveryMs, () => this.#sweep(home)))
     this.#cleanups.push(announce(home, this.url, id))
   }

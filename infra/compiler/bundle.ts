@@ -51,8 +51,8 @@ export async function bundleProject(project: Project, onProgress?: (line: string
 }
 
 /** In batches, which bounds esbuild's memory and gives a large project something to show. */
-async function bundleTools(
-  { root, tools }: Project,
+export async function bundleTools(
+  { root, tools }: Pick<Project, 'root' | 'tools'>,
   onProgress?: (line: string) => void,
 ): Promise<Map<string, Bundle>> {
   const bundles = new Map<string, Bundle>()

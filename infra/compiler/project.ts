@@ -16,6 +16,8 @@ export interface Project {
   readonly manifest: Manifest
   /** The enabled tools, by name. */
   readonly tools: readonly CheckedTool[]
+  /** Those that the config turns off. They are not checked, since being broken is a reason to. */
+  readonly disabled: readonly Found[]
 }
 
 /** Reads a project's config and tools, and checks all that can be checked without running one. */
@@ -39,7 +41,7 @@ export async function loadProject(folder: string, stage?: string): Promise<Proje
     monitoring,
     tools: tools.map(({ spec }) => spec),
   }
-  return { root, config, tools, manifest }
+  return { root, config, tools, manifest, disabled: found.filter((tool) => !isEnabled(tool, config)) }
 }
 
 /** The tools of one file, which need not be part of a project, nor have handlers. */
@@ -56,8 +58,10 @@ export async function loadFile(folder: string, file: string): Promise<CheckedToo
 
 const nameOf = ({ data }: Found): string => String(data.name)
 
+const isEnabled = (tool: Found, config?: ProjectConfig): boolean => overridesFor(tool, config).enabled !== false
+
 function checkAll(root: string, found: readonly Found[], config?: ProjectConfig): CheckedTool[] {
-  const enabled = found.filter((tool) => overridesFor(tool, config).enabled !== false)
+  const enabled = found.filter((tool) => isEnabled(tool, config))
   const firsts = new Map<string, Found>()
   const tools = collect(enabled.toSorted(byFile), (tool) => {
     const checked = checkTool(root, tool, config)

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto'
 import { isObject, type Json, mapValues } from './json.ts'
 
 /** A number that a double may not give back as it was written, such as `1.10` or an id of 19 digits. */
@@ -25,7 +24,7 @@ export function parseExact(text: string, maxDepth: number): ExactJson {
   if (inexact.length === 0) return parsed
 
   // Parse again with those numbers in quotes, behind a mark that the sender cannot have guessed.
-  const mark = randomUUID()
+  const mark = crypto.randomUUID()
   let quoted = ''
   let copied = 0
   for (const [start, end] of inexact) {

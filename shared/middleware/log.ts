@@ -24,6 +24,7 @@ export const log: Middleware = async (call, next) => {
   logAs(call.tool.name, callId).info('call', {
     status,
     code: 'error' in outcome ? outcome.error.code : null,
+    version: outcome.version ?? 0,
     replayed,
     caller: call.caller.name,
     duration_ms: Math.round(performance.now() - startedAt),

@@ -39,19 +39,33 @@ export function createApp(manifest: Manifest, secrets: Secrets): Hono<Env> {
     return sender
   }
 
-  const visit = (
+  /** A platform's format has no place for a call's id, so where a request makes one call, headers tell of it. */
+  async function serveDoor(
     c: Context<Env>,
     { isOperator: _, hasToken = false, ...sender }: Sender,
-    message: ExactJson,
-  ): Visit => ({
-    message,
-    sender,
-    hasToken,
-    manifest,
-    backend: c.env,
-    run: (call) => run(c, call),
-    tell: (call, outcome, limit) => tellModel(c.env, catalogue, call, outcome, limit),
-  })
+    serve: (visitWith: (message: ExactJson) => Visit) => Promise<Response>,
+  ): Promise<Response> {
+    const outcomes: Outcome[] = []
+    const response = await serve((message) => ({
+      message,
+      sender,
+      hasToken,
+      manifest,
+      backend: c.env,
+      async run(call) {
+        const outcome = await run(c, call)
+        outcomes.push(outcome)
+        return outcome
+      },
+      tell: (call, outcome, limit) => tellModel(c.env, catalogue, call, outcome, limit),
+    }))
+    const [only, another] = outcomes
+    if (only && !another) {
+      response.headers.set('pertool-replayed', String(only.replayed ?? false))
+      if (only.callId) response.headers.set('pertool-call-id', only.callId)
+    }
+    return response
+  }
 
   app.get('/health', (c) => c.json({ status: 'ok' }))
 
@@ -117,7 +131,7 @@ export function createApp(manifest: Manifest, secrets: Secrets): Hono<Env> {
           ? await authenticator.bySignature(headers, body, name, signer)
           : await authenticator.byKey(headers)
       const { answer } = await PLATFORMS[name]()
-      return answer(visit(c, sender, parseMessage(decodeText(body))))
+      return serveDoor(c, sender, (visitWith) => answer(visitWith(parseMessage(decodeText(body)))))
     })
   }
 
@@ -125,7 +139,7 @@ export function createApp(manifest: Manifest, secrets: Secrets): Hono<Env> {
     const sender = await authenticator.byKey(c.req.raw.headers)
     const body = await readBytes(c.req.raw)
     const { serveMcp } = await import('../platforms/mcp.ts')
-    return serveMcp(c.req.raw, body, (message) => visit(c, sender, message), catalogue)
+    return serveDoor(c, sender, (visitWith) => serveMcp(c.req.raw, body, visitWith, catalogue))
   })
 
   // Clients ask for a stream, and to end their session. 405 is how the protocol says that there is neither.
@@ -182,6 +196,7 @@ function logAnswer(c: Context, outcome: Outcome, call?: { tool: string; caller: 
     caller: call?.caller ?? null,
     status: outcome.status,
     code: 'error' in outcome ? outcome.error.code : null,
+    version: outcome.version ?? 0,
     replayed: outcome.replayed ?? false,
     duration_ms: call ? Math.round(performance.now() - call.startedAt) : null,
   })

@@ -50,7 +50,7 @@ export class Catalogue {
 }
 
 /** A tool's contract, and nothing of how it is deployed. */
-function contractOf(tool: ToolSpec): Contract {
+export function contractOf(tool: ToolSpec): Contract {
   const { name, description, descriptionZh, tags, doc, examples, effect, inputSchema, outputSchema, hasModelOutput } =
     tool
   return { name, description, descriptionZh, tags, doc, examples, effect, inputSchema, outputSchema, hasModelOutput }

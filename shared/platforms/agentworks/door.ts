@@ -1,4 +1,3 @@
-import type { Outcome } from '../../call/outcome.ts'
 import type { AgentWorksConfig } from '../../config.ts'
 import { type ExactJson, parseExact, stringifyExact } from '../../json/exact.ts'
 import { isObject } from '../../json/json.ts'
@@ -48,7 +47,7 @@ export const answer: Platform['answer'] = async ({ message, sender, hasToken, ma
     // A sender that missed the 202 has to learn that the answer is being posted already.
     const isDelivered = mayDeliver && (await backend.errands.has('agentworks', call, to).catch(() => false))
     return new Response(stringifyExact(reply), {
-      headers: { ...headersFor(outcome), ...(isDelivered && { [DELIVERS]: 'true' }) },
+      headers: { 'content-type': 'application/json', ...(isDelivered && { [DELIVERS]: 'true' }) },
     })
   }
 
@@ -136,11 +135,4 @@ const responseTo = (id: ExactJson, { isError, value }: Answer): ExactJson => ({
   interrupt_id: id,
   action: isError ? 'ERROR' : 'RESPOND',
   response_data: JSON.stringify(value),
-})
-
-/** The body goes on to AgentWorks as it is, so what only the sender needs travels beside it. */
-const headersFor = ({ callId, replayed = false }: Outcome): Record<string, string> => ({
-  'content-type': 'application/json',
-  'pertool-replayed': String(replayed),
-  ...(callId && { 'pertool-call-id': callId }),
 })

@@ -1,0 +1,46 @@
+import { randomBytes } from 'node:crypto'
+import { createServer } from 'node:http'
+import { getRequestListener } from '@hono/node-server'
+import { bundleTools } from '../../infra/compiler/bundle.ts'
+import { loadProject } from '../../infra/compiler/project.ts'
+import { createConsole } from '../console/app.ts'
+import { flagsOf, openDeployment, type Where } from '../deployment.ts'
+import { findRunning } from '../local/address.ts'
+import { listen } from '../local/listen.ts'
+import { untilStopped } from '../signals.ts'
+import { withTargetOf } from '../target.ts'
+
+export async function serveConsole(options: Where & { port: number; json?: boolean }): Promise<void> {
+  const root = process.cwd()
+  const announce = (name: string, url: string): void =>
+    console.log(options.json ? JSON.stringify({ url }) : `The console of ${name} is at ${url}`)
+  const deployment = await openDeployment(root, options)
+  if (deployment.url === undefined) {
+    const running = await findRunning(root)
+    return running ? announce(deployment.name, running) : (await import('./dev.ts')).dev(options)
+  }
+
+  const stopped = untilStopped()
+  const project = await loadProject(root, deployment.stage)
+  const token = randomBytes(24).toString('base64url')
+  await withTargetOf(root, deployment, async (target) => {
+    const app = createConsole({
+      deployment,
+      token,
+      flags: flagsOf(options),
+      project: () => project,
+      target: () => target,
+      pulse: () => ({ builds: 0, calls: 0 }),
+      async bundleBytes(name) {
+        const tools = project.tools.filter(({ spec }) => spec.name === name)
+        return (await bundleTools({ root: project.root, tools })).get(name)?.bytes
+      },
+    })
+    const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false })
+    const server = await listen(createServer(listener), options.port)
+    // After the #, the token goes into no request for the page, and so into no log.
+    announce(deployment.name, `${server.url}/#token=${token}`)
+    await stopped
+    await server.stop()
+  })
+}

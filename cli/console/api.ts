@@ -1,0 +1,125 @@
+// What the page and the process that serves it say to each other. No key and no secret's value is among it.
+import type { Issue } from '../../shared/call/errors.ts'
+import type { ToolSpec } from '../../shared/manifest.ts'
+import type { CallDetails } from '../../shared/router/envelope.ts'
+
+export const API = '/_console/api'
+
+/** No form of another site can send this header, and no script of one may. For a deployed stack it holds the token. */
+export const PASS_HEADER = 'pertool-console'
+
+export const DOORS = ['http', 'agentworks', 'mcp', 'openai', 'anthropic'] as const
+
+export type Door = (typeof DOORS)[number]
+
+/** Each count grows when what it counts has changed. */
+export interface Pulse {
+  readonly builds: number
+  readonly calls: number
+  /** Why the last edit was not taken. */
+  readonly buildProblem?: string
+}
+
+export interface Overview {
+  readonly project: string
+  /** The deployed stack's name. Absent for the local one. */
+  readonly stack?: string
+  /** What points a command at this stack, with a space before it. */
+  readonly flags: string
+  /** The one that stands for an agent comes first. */
+  readonly callers: readonly string[]
+  readonly tools: readonly ToolView[]
+}
+
+export interface ToolView extends Omit<ToolSpec, 'config'> {
+  readonly isEnabled: boolean
+}
+
+/** What takes work to find out about a tool. */
+export interface ToolFacts {
+  readonly bundleBytes?: number
+  readonly secrets: readonly { name: string; state: 'set' | 'not set' | 'not deployed' | 'local' | 'unknown' }[]
+  readonly secretsProblem?: string
+  readonly contracts: readonly { format: string; text?: string; notes: readonly string[] }[]
+}
+
+/** One request to a tool. Sent twice, it is a redelivery. */
+export interface Trial {
+  readonly tool: string
+  /** JSON text, which goes on as it was typed. */
+  readonly arguments: string
+  readonly door: Door
+  readonly caller: string
+  readonly user: string
+  readonly key: string
+}
+
+export interface TrialResult {
+  readonly httpStatus: number
+  readonly body: string
+  readonly durationMs: number
+  /** `succeeded`, a state in which the call waits, or an error's code. */
+  readonly verdict: string
+  /** The output as JSON, or as the text that a model would get. */
+  readonly output?: string
+  readonly message?: string
+  readonly issues: readonly Issue[]
+  readonly callId?: string
+  readonly isReplay: boolean
+}
+
+/** What one request about a call was answered with. */
+export interface Answered {
+  readonly at: number
+  readonly route: string
+  readonly verdict: string
+  readonly isReplay: boolean
+  readonly durationMs?: number
+}
+
+export interface RecentCall {
+  /** Its own among the recent calls. A call id is not: a refusal has none, and a repeated read keeps its first. */
+  readonly key: string
+  readonly callId?: string
+  readonly tool: string
+  readonly caller?: string
+  readonly at: number
+  readonly verdict: string
+  readonly durationMs?: number
+  readonly isCold: boolean
+  readonly hasRecord: boolean
+  readonly answers: readonly Answered[]
+}
+
+export interface LogEntry {
+  readonly at: number
+  readonly level: string
+  readonly message: string
+  readonly fields: Record<string, unknown>
+}
+
+export interface CallStory {
+  readonly recent?: RecentCall
+  readonly details?: CallDetails
+  readonly logs: readonly LogEntry[]
+  /** Why the details or the logs are missing. */
+  readonly problem?: string
+}
+
+export interface Inbox {
+  readonly calls: readonly CallDetails[]
+  readonly hasMore: boolean
+}
+
+export interface Decision {
+  readonly action: 'approve' | 'reject' | 'resume' | 'cancel' | 'succeeded' | 'not_executed' | 'retry' | 'dismiss'
+  /** A call's, or for the last two actions a delivery's. */
+  readonly id: string
+  /** The one that was in view. */
+  readonly version: number
+  /** The caller that made the call, which may not approve it. */
+  readonly maker: string
+  readonly reason?: string
+  /** JSON text: the resume data, or the output. */
+  readonly json?: string
+}

@@ -1,0 +1,68 @@
+import type { Issue } from '../../shared/call/errors.ts'
+import type { Door, Trial } from './api.ts'
+
+/** A reply's JSON, in whichever platform's format. */
+// biome-ignore lint/suspicious/noExplicitAny: each door reads its own few fields of it.
+type Reply = any
+
+/** What a reply says of the call: its output as text, or what stands in the way. */
+export type Reading = { output: string } | { code: string; message?: string; issues?: readonly Issue[] }
+
+interface Format {
+  /** The arguments go in as the text that they are, so that no digit is lost. */
+  request(trial: Trial): { path: string; body: string; headers?: Record<string, string> }
+  /** Gives nothing for a reply that is not in the door's own format. */
+  read(reply: Reply): Reading | undefined
+}
+
+const quote = JSON.stringify
+
+const told = (text: string | undefined, isError: boolean): Reading | undefined =>
+  text === undefined ? undefined : isError ? JSON.parse(text) : { output: text }
+
+/** Each door, from the side of the platform that knocks at it. */
+export const FORMATS: Record<Door, Format> = {
+  http: {
+    request: (trial) => ({ path: `/tools/${encodeURIComponent(trial.tool)}`, body: trial.arguments }),
+    read: readEnvelope,
+  },
+  agentworks: {
+    request: ({ tool, key, arguments: given }) => ({
+      path: '/interrupts/agentworks',
+      body: `{"session_id":"console","pending_interrupt":{"interrupt_id":${quote(key)},"tool_name":${quote(tool)},"arguments":${given}}}`,
+    }),
+    read: ({ interrupt_response: response }) => told(response?.response_data, response?.action === 'ERROR'),
+  },
+  mcp: {
+    request: ({ tool, arguments: given }) => ({
+      path: '/mcp',
+      headers: { accept: 'application/json, text/event-stream' },
+      body: `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":${quote(tool)},"arguments":${given}}}`,
+    }),
+    read: ({ jsonrpc, result, error }) =>
+      jsonrpc && error
+        ? { code: 'rejected', message: error.message }
+        : told(result?.content?.[0]?.text, result?.isError),
+  },
+  openai: {
+    request: ({ tool, key, arguments: given }) => ({
+      path: '/interrupts/openai',
+      body: quote({ id: key, output: [{ type: 'function_call', call_id: 'call_1', name: tool, arguments: given }] }),
+    }),
+    // This format has no flag for an error, so it is known as a model knows it: by its shape.
+    read: ({ input }) => told(input?.[0]?.output, /^\{"code":"[a-z_]+","message":"/.test(input?.[0]?.output)),
+  },
+  anthropic: {
+    request: ({ tool, key, arguments: given }) => ({
+      path: '/interrupts/anthropic',
+      body: `{"id":${quote(key)},"content":[{"type":"tool_use","id":"toolu_1","name":${quote(tool)},"input":${given}}]}`,
+    }),
+    read: ({ content }) => told(content?.[0]?.content, content?.[0]?.is_error),
+  },
+}
+
+/** Any door may answer with an envelope: when it refuses the request itself, or when the call waits. */
+export function readEnvelope({ status, output, error }: Reply): Reading | undefined {
+  if (status === 'succeeded') return { output: quote(output) }
+  return status && (error ?? { code: status })
+}

@@ -1,0 +1,42 @@
+import type { MiddlewareHandler } from 'hono'
+import { secureHeaders } from 'hono/secure-headers'
+import { timingSafeEqual } from 'hono/utils/buffer'
+import { PASS_HEADER } from './api.ts'
+
+/** On any port, so that a tunnel works. */
+const LOOPBACK = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i
+
+const [NONE, SELF] = [["'none'"], ["'self'"]]
+
+/** The page loads nothing from elsewhere, runs no script but its own, and cannot be framed to steal a click. */
+export const sealed: MiddlewareHandler = secureHeaders({
+  contentSecurityPolicy: {
+    defaultSrc: NONE,
+    scriptSrc: SELF,
+    styleSrc: SELF,
+    connectSrc: SELF,
+    imgSrc: SELF,
+    baseUri: NONE,
+    formAction: NONE,
+    frameAncestors: NONE,
+  },
+  xFrameOptions: 'DENY',
+  strictTransportSecurity: false,
+})
+
+/** A site that points its own name at 127.0.0.1 still sends that name as the Host. Any other sends its Origin. */
+export const sameSite: MiddlewareHandler = async (c, next) => {
+  const { host = '', origin = `http://${host}` } = c.req.header()
+  if (!LOOPBACK.test(host)) return c.json({ problem: 'The console opens only at 127.0.0.1 or localhost.' }, 403)
+  if (origin !== `http://${host}`) return c.json({ problem: 'Another site may not use the console.' }, 403)
+  c.header('cache-control', 'no-store')
+  return next()
+}
+
+export const fromPage =
+  (token: string | undefined): MiddlewareHandler =>
+  async (c, next) => {
+    const pass = c.req.header(PASS_HEADER)
+    if (pass !== undefined && (token === undefined || (await timingSafeEqual(pass, token)))) return next()
+    return c.json({ problem: 'Open the console by the whole link that pertool printed.' }, 403)
+  }

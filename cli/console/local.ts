@@ -1,0 +1,37 @@
+import type { Hono } from 'hono'
+import { localDeployment } from '../local/deployment.ts'
+import type { LocalStack } from '../local/stack.ts'
+import { callerIn } from '../target.ts'
+import { createConsole } from './app.ts'
+import { Journal } from './journal.ts'
+
+/** The console as `dev` serves it, which tells it of every log line and every build. */
+export class LocalConsole {
+  readonly journal = new Journal()
+  #builds = 0
+  #buildProblem: string | undefined
+
+  noteBuild(problem?: string): void {
+    this.#builds++
+    this.#buildProblem = problem
+  }
+
+  pagesFor(stack: LocalStack): Hono {
+    const { journal } = this
+    const deployment = localDeployment(stack.build.project.root)
+    // Read each time, since another process may have rotated it.
+    async function keyOf(caller: string): Promise<string> {
+      callerIn(stack.manifest.callers, caller)
+      return (await deployment.readKeys(caller)).current
+    }
+    return createConsole({
+      deployment,
+      journal,
+      flags: '',
+      project: () => stack.build.project,
+      target: () => ({ url: stack.url, callers: stack.manifest.callers, keyOf }),
+      pulse: () => ({ builds: this.#builds, calls: journal.count, buildProblem: this.#buildProblem }),
+      bundleBytes: async (name) => stack.build.tools.get(name)?.bytes,
+    })
+  }
+}

@@ -1,0 +1,81 @@
+import type { VNode } from 'preact'
+import { useState } from 'preact/hooks'
+import { Digits, type ExactJson } from '../../../../shared/json/exact.ts'
+import type { JsonSchema, Position } from '../../../../shared/schema/position.ts'
+import { parse, pretty } from '../json.ts'
+import { useText } from '../text/language.ts'
+
+const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/
+const LONG_TEXT = 500
+
+interface ControlProps {
+  readonly id: string
+  readonly position: Position
+  readonly schema: JsonSchema
+  readonly value: ExactJson | undefined
+  readonly isRequired: boolean
+  readonly isInvalid: boolean
+  onChange(value: ExactJson | undefined): void
+}
+
+/** Every value that may stand here, if the schema lists them. */
+function choicesOf({ schemas, types }: Position): ExactJson[] {
+  const listed = schemas.flatMap((schema) => ('const' in schema ? [schema.const] : ((schema.enum ?? []) as unknown[])))
+  const isBoolean = types.filter((type) => type !== 'null').join() === 'boolean'
+  return (listed.length === 0 && isBoolean ? [true, false] : listed) as ExactJson[]
+}
+
+/** What a new item of a list starts as. */
+export function blankOf(position: Position): ExactJson {
+  const [type] = position.types.filter((each) => each !== 'null')
+  return choicesOf(position)[0] ?? (type === 'object' ? {} : type === 'array' ? [] : '')
+}
+
+const textOf = (value: unknown): string =>
+  value === undefined ? '' : typeof value === 'string' ? value : pretty(value)
+
+/** It checks nothing itself: what is typed goes to the tool, whose own schema says what is wrong with it. */
+export function Control({ id, position, schema, value, isRequired, isInvalid, onChange }: ControlProps): VNode {
+  const words = useText().form
+  /** JSON that is being typed, which must not be laid out anew at each key. */
+  const [typed, setTyped] = useState<string>()
+  const common = { id, 'aria-invalid': isInvalid, 'aria-required': isRequired, 'aria-describedby': `${id}-notes` }
+  const placeholder = textOf(schema.default ?? undefined)
+
+  const choices = choicesOf(position)
+  if (choices.length > 0) {
+    const options = new Map([...choices, ...(value === undefined ? [] : [value])].map((each) => [pretty(each), each]))
+    return (
+      <select
+        {...common}
+        value={value === undefined ? '' : pretty(value)}
+        onChange={(event) => onChange(options.get(event.currentTarget.value))}
+      >
+        <option value="">{placeholder ? `${words.unset} (${placeholder})` : words.unset}</option>
+        {[...options].map(([json, choice]) => (
+          <option key={json} value={json}>
+            {textOf(choice)}
+          </option>
+        ))}
+      </select>
+    )
+  }
+
+  const kind = position.types.filter((type) => type !== 'null').join()
+  function take({ currentTarget: { value: text } }: { currentTarget: { value: string } }): void {
+    if (kind !== 'string' && kind !== 'number') setTyped(text)
+    if (text === '' || kind === 'string') onChange(text || undefined)
+    else if (kind === 'number') onChange(NUMBER.test(text) ? new Digits(text) : text)
+    else onChange(parse(text) ?? (text.trim() === 'null' ? null : text))
+  }
+  const text = typed ?? textOf(value)
+  const box = { ...common, placeholder, value: text, onInput: take, onBlur: () => setTyped(undefined) }
+  if (kind === 'number') return <input {...box} inputMode="decimal" autocomplete="off" />
+  // An input would drop the line breaks.
+  const isLine = kind === 'string' && !text.includes('\n') && Number(schema.maxLength ?? 0) <= LONG_TEXT
+  return isLine ? (
+    <input {...box} autocomplete="off" />
+  ) : (
+    <textarea {...box} class={kind === 'string' ? '' : 'raw short'} />
+  )
+}

@@ -1,0 +1,139 @@
+import type { VNode } from 'preact'
+import { useId } from 'preact/hooks'
+import type { Issue } from '../../../../shared/call/errors.ts'
+import type { ExactJson } from '../../../../shared/json/exact.ts'
+import { formatPath, isObject, own, type Path } from '../../../../shared/json/json.ts'
+import type { JsonSchema, Position } from '../../../../shared/schema/position.ts'
+import { describe, useText } from '../text/language.ts'
+import { blankOf, Control } from './control.tsx'
+
+/** A schema may refer to itself without end. Deeper than this, a value is edited as JSON. */
+const MAX_DEPTH = 4
+/** And so is a longer list. */
+const MAX_ITEMS = 50
+
+interface FieldProps {
+  readonly position: Position
+  readonly path: Path
+  readonly value: ExactJson | undefined
+  readonly isRequired: boolean
+  readonly issues: readonly Issue[]
+  /** `undefined` leaves the field out. */
+  onChange(value: ExactJson | undefined): void
+}
+
+function shapeOf({ position, path, value }: FieldProps): 'object' | 'array' | 'single' {
+  const [type, ...others] = position.types.filter((each) => each !== 'null')
+  if (path.length > MAX_DEPTH || (others.length > 0 && path.length > 0)) return 'single'
+  if (type === 'array') return value == null || (Array.isArray(value) && value.length <= MAX_ITEMS) ? 'array' : 'single'
+  const hasFields = position.names.length > 0 || (path.length === 0 && others.length === 0)
+  return position.types.includes('object') && hasFields && (value == null || isObject(value)) ? 'object' : 'single'
+}
+
+export function Field(props: FieldProps): VNode {
+  const { position, path, isRequired } = props
+  const text = useText()
+  const id = useId()
+  const shape = shapeOf(props)
+  const schema: JsonSchema = Object.assign({}, ...position.schemas.toReversed())
+
+  // A single control stands for everything inside its value too.
+  const here = formatPath(path)
+  const isInside = (inner: string): boolean =>
+    here === '' || inner.startsWith(`${here}.`) || inner.startsWith(`${here}[`)
+  const issues = props.issues.filter((issue) => issue.path === here || (shape === 'single' && isInside(issue.path)))
+  const step = path.at(-1)
+  const name = typeof step === 'number' ? formatPath(path.slice(-2)) : (step ?? text.inbox.yourAnswer)
+  const needed = isRequired && typeof step === 'string' && <span class="faint">{text.form.required}</span>
+  const notes = (
+    <div id={`${id}-notes`}>
+      {issues.map((issue) => (
+        <p key={issue.path + issue.message} class="issue">
+          {issue.path === here ? issue.message : `${issue.path}: ${issue.message}`}
+        </p>
+      ))}
+      {step !== undefined && <p class="hint">{describe(schema, text)}</p>}
+    </div>
+  )
+
+  if (shape === 'single') {
+    return (
+      <div class="field">
+        <span class="label">
+          <label for={id}>{name}</label> {needed}
+        </span>
+        <Control {...props} id={id} schema={schema} isInvalid={issues.length > 0} />
+        {notes}
+      </div>
+    )
+  }
+  return (
+    <fieldset class={step === undefined ? 'group' : 'group nested'}>
+      {step !== undefined && (
+        <legend class="label">
+          {name} {needed}
+        </legend>
+      )}
+      {notes}
+      {shape === 'object' ? <Members {...props} position={position} /> : <Items {...props} />}
+    </fieldset>
+  )
+}
+
+function Members({ position: whole, path, value, isRequired, issues, onChange }: FieldProps): VNode {
+  const words = useText().form
+  const object = (value ?? {}) as Record<string, ExactJson>
+  // The field that picks a union's branch keeps all of its choices, and the others follow that branch.
+  const position = whole.narrowedTo(object)
+  const positionOf = (name: string): Position =>
+    (whole.at(name).schemas.some((it) => 'const' in it) ? whole : position).at(name)
+
+  function change(name: string, member: ExactJson | undefined): void {
+    const members = Object.entries({ ...object, [name]: member }).filter(([, each]) => each !== undefined)
+    onChange(members.length > 0 || isRequired ? (Object.fromEntries(members) as ExactJson) : undefined)
+  }
+  return (
+    <>
+      {position.names.length === 0 && <p class="hint">{words.noFields}</p>}
+      {position.names.map((name) => (
+        <Field
+          key={name}
+          position={positionOf(name)}
+          path={[...path, name]}
+          value={own(object, name)}
+          isRequired={position.requires(name)}
+          issues={issues}
+          onChange={(member) => change(name, member)}
+        />
+      ))}
+    </>
+  )
+}
+
+function Items({ position, path, value, isRequired, issues, onChange }: FieldProps): VNode {
+  const words = useText().form
+  const items = (value ?? []) as ExactJson[]
+  const change = (changed: ExactJson[]): void => onChange(changed.length > 0 || isRequired ? changed : undefined)
+  return (
+    <>
+      {items.map((item, index) => (
+        <div key={index} class="item">
+          <Field
+            position={position.at(index)}
+            path={[...path, index]}
+            value={item}
+            isRequired
+            issues={issues}
+            onChange={(changed = '') => change(items.with(index, changed))}
+          />
+          <button type="button" class="quiet" onClick={() => change(items.toSpliced(index, 1))}>
+            {words.remove}
+          </button>
+        </div>
+      ))}
+      <button type="button" onClick={() => change([...items, blankOf(position.at(items.length))])}>
+        {words.add}
+      </button>
+    </>
+  )
+}

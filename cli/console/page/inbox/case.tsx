@@ -1,0 +1,141 @@
+import type { VNode } from 'preact'
+import { useState } from 'preact/hooks'
+import type { CallError } from '../../../../shared/call/errors.ts'
+import type { CallDetails, Envelope } from '../../../../shared/router/envelope.ts'
+import type { Decision, ToolView } from '../../api.ts'
+import { Editor } from '../form/editor.tsx'
+import { pretty, revealed } from '../json.ts'
+import { Code } from '../parts/code.tsx'
+import { Facts } from '../parts/frame.tsx'
+import { Failure, Notice } from '../parts/states.tsx'
+import { Verdict } from '../parts/verdict.tsx'
+import { ask, type Problem } from '../server.ts'
+import { clock, describe, useText } from '../text/language.ts'
+
+export const idOf = (call: CallDetails): string => call.delivery?.id ?? call.call_id ?? ''
+
+export const stateOf = (call: CallDetails): string =>
+  call.delivery ? 'undelivered' : call.status === 'running' ? 'queued' : call.status
+
+const ACTIONS: Record<string, Decision['action'][]> = {
+  awaiting_approval: ['approve', 'reject'],
+  suspended: ['resume', 'cancel'],
+  outcome_unknown: ['succeeded', 'not_executed'],
+  queued: ['cancel'],
+  undelivered: ['retry', 'dismiss'],
+}
+
+const ANY_VALUE = {}
+
+interface CaseProps {
+  readonly call: CallDetails
+  /** Absent if it has been removed since. */
+  readonly tool?: ToolView
+  onDecided(reply: Partial<Envelope>): void
+}
+
+/** One call that needs a person. A decision carries the version in view, so it cannot land on a later state. */
+export function Case({ call, tool, onDecided }: CaseProps): VNode {
+  const text = useText()
+  const words = text.inbox
+  const state = stateOf(call)
+  const [reason, setReason] = useState('')
+  const [json, setJson] = useState(state === 'suspended' ? '{}' : '')
+  const [{ isBusy, refusal, problem }, setAttempt] = useState<{
+    isBusy?: true
+    refusal?: CallError
+    problem?: Problem
+  }>({})
+
+  async function decide(action: Decision['action']): Promise<void> {
+    if (isBusy) return
+    setAttempt({ isBusy: true })
+    const decision: Decision = {
+      action,
+      id: idOf(call),
+      version: call.version,
+      maker: call.caller,
+      reason: reason || undefined,
+      json,
+    }
+    await ask<Partial<Envelope>>('decision', decision).then(
+      (reply) => (reply.status === 'rejected' ? setAttempt({ refusal: reply.error }) : onDecided(reply)),
+      (problem) => setAttempt({ problem }),
+    )
+  }
+
+  const argumentsTitle = state === 'awaiting_approval' ? words.exact : text.trial.arguments
+  return (
+    <>
+      <header class="heading">
+        <h1>{call.tool}</h1>
+        <Verdict of={state} />
+      </header>
+      <p class="id">{call.call_id}</p>
+      {tool && <p class="description">{describe(tool, text)}</p>}
+      <Facts
+        of={[
+          [text.trial.caller, call.caller],
+          [text.trial.user, call.user && revealed(call.user)],
+          [text.calls.session, call.session_id && revealed(call.session_id)],
+          [text.calls.expires, call.expires_at && clock(call.expires_at, text)],
+          [
+            text.calls.steps,
+            Object.entries(call.steps ?? {})
+              .map((step) => step.join(': '))
+              .join(', '),
+          ],
+        ]}
+      />
+      <h2>{argumentsTitle}</h2>
+      <Code label={argumentsTitle} text={pretty(call.input)} />
+
+      {call.delivery && <Notice tone="warn">{words.undelivered(call.delivery.platform, call.delivery.error)}</Notice>}
+      {state === 'queued' && <Notice tone="warn" sentence={words.stuckAdvice} />}
+      {state === 'suspended' && (
+        <>
+          <h2>{words.asks}</h2>
+          <Code label={words.asks} text={pretty(call.suspended)} />
+          <h2>{words.yourAnswer}</h2>
+          <Editor
+            schema={tool?.resumeSchema ?? ANY_VALUE}
+            json={json}
+            issues={refusal?.issues ?? []}
+            onChange={setJson}
+          />
+        </>
+      )}
+      {state === 'outcome_unknown' && (
+        <>
+          <p class="description">{call.error?.message}</p>
+          <Notice tone="warn" sentence={words.unknownAdvice} />
+          <label class="field">
+            <span class="label">{words.outputIfSucceeded}</span>
+            <textarea class="raw short" value={json} onInput={(event) => setJson(event.currentTarget.value)} />
+          </label>
+        </>
+      )}
+      {state !== 'suspended' && !call.delivery && (
+        <label class="field">
+          <span class="label">{words.reason}</span>
+          <input value={reason} onInput={(event) => setReason(event.currentTarget.value)} />
+        </label>
+      )}
+      {refusal && <Notice tone="bad">{refusal.message}</Notice>}
+      {problem && <Failure problem={problem} />}
+      <div class="actions">
+        {ACTIONS[state]?.map((action) => (
+          <button
+            key={action}
+            type="button"
+            class={['approve', 'resume', 'retry'].includes(action) ? 'primary' : ''}
+            aria-disabled={isBusy}
+            onClick={() => decide(action)}
+          >
+            {words.actions[action]}
+          </button>
+        ))}
+      </div>
+    </>
+  )
+}

@@ -1,0 +1,83 @@
+import type { ComponentChildren, VNode } from 'preact'
+import { useLayoutEffect, useRef } from 'preact/hooks'
+import { linkTo, type Route } from '../route.ts'
+import { useText } from '../text/language.ts'
+
+interface SplitProps extends Route {
+  readonly list: ComponentChildren
+  readonly children: ComponentChildren
+}
+
+/** A list beside what is open from it. On a phone they take turns. */
+export function Split({ view, item, list, children }: SplitProps): VNode {
+  const text = useText()
+  const detail = useRef<HTMLDivElement>(null)
+  // From a row, Tab then leads into what was opened, rather than through the rest of the list.
+  useLayoutEffect(() => {
+    detail.current?.scrollTo(0, 0)
+    if (item) detail.current?.focus({ preventScroll: true })
+  }, [item])
+  return (
+    <main class={item ? 'split is-open' : 'split'}>
+      <section class="list" aria-label={text.views[view]}>
+        {list}
+      </section>
+      <div class="detail" ref={detail} tabIndex={-1}>
+        {item && (
+          <a class="back" href={linkTo(view)}>
+            ← {text.back}
+          </a>
+        )}
+        {children}
+      </div>
+    </main>
+  )
+}
+
+export const Row = (props: Route & { isOpen: boolean; children: ComponentChildren }): VNode => (
+  <a class="row" href={linkTo(props.view, props.item)} aria-current={props.isOpen}>
+    {props.children}
+  </a>
+)
+
+export const Search = (props: { label: string; value: string; onChange(value: string): void }): VNode => (
+  <input
+    type="search"
+    aria-label={props.label}
+    placeholder={props.label}
+    value={props.value}
+    onInput={(event) => props.onChange(event.currentTarget.value)}
+  />
+)
+
+interface ChoicesProps {
+  readonly label: string
+  readonly all: readonly string[]
+  readonly chosen?: string
+  onChoose(choice: string): void
+}
+
+export const Choices = ({ label, all, chosen, onChoose }: ChoicesProps): VNode => (
+  <fieldset class="choices" aria-label={label}>
+    {all.map((each) => (
+      <button key={each} type="button" aria-pressed={each === chosen} onClick={() => onChoose(each)}>
+        {each}
+      </button>
+    ))}
+  </fieldset>
+)
+
+/** Those without a value are left out. */
+export const Facts = ({ of }: { of: [name: string, value: ComponentChildren][] }): VNode => (
+  <dl class="facts">
+    {of.map(
+      ([name, value]) =>
+        value && (
+          <div key={name}>
+            <dt>{name}</dt>
+            <dd>{value}</dd>
+          </div>
+        ),
+    )}
+  </dl>
+)

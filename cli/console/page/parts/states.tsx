@@ -1,0 +1,64 @@
+import type { ComponentChildren, VNode } from 'preact'
+import type { Loading, Problem } from '../server.ts'
+import { useText } from '../text/language.ts'
+
+/** One of the page's own sentences, with what stands between backticks as code. */
+export const Sentence = ({ of }: { of: string }): VNode => (
+  <>{of.split('`').map((part, index) => (index % 2 ? <code key={part}>{part}</code> : part))}</>
+)
+
+export const Empty = ({ sentence, children }: { sentence: string; children?: ComponentChildren }): VNode => (
+  <div class="empty">
+    <p>
+      <Sentence of={sentence} />
+    </p>
+    {children}
+  </div>
+)
+
+interface NoticeProps {
+  readonly tone: 'good' | 'warn' | 'bad'
+  readonly sentence?: string
+  readonly children?: ComponentChildren
+}
+
+export const Notice = ({ tone, sentence = '', children }: NoticeProps): VNode => (
+  <div class={`notice ${tone}`} role={tone === 'bad' ? 'alert' : 'status'}>
+    <Sentence of={sentence} />
+    {children}
+  </div>
+)
+
+export function Failure({ problem, reload }: { problem?: Problem; reload?: () => void }): VNode {
+  const text = useText()
+  return (
+    <Notice tone="bad" sentence={problem?.message ? '' : text.offline}>
+      {problem?.message}
+      {reload && (
+        <button type="button" onClick={reload}>
+          {text.retry}
+        </button>
+      )}
+    </Notice>
+  )
+}
+
+interface LoadedProps<Value> {
+  readonly from: Loading<Value>
+  /** Says nothing of a failure while there is an earlier value to show. */
+  readonly isQuiet?: boolean
+  children(value: Value): ComponentChildren
+}
+
+export function Loaded<Value>({ from, isQuiet, children }: LoadedProps<Value>): VNode {
+  const text = useText()
+  const { value, problem } = from
+  // That pertool does not answer at all is said once, at the top of the page.
+  const isTold = problem && (value === undefined || (!isQuiet && problem.message))
+  return (
+    <>
+      {isTold && <Failure {...from} />}
+      {value !== undefined ? children(value) : !problem && <p class="empty loading">{text.loading}</p>}
+    </>
+  )
+}

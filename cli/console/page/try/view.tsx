@@ -1,0 +1,146 @@
+import type { VNode } from 'preact'
+import { useState } from 'preact/hooks'
+import { DOORS, type Overview, type ToolView, type Trial, type TrialResult } from '../../api.ts'
+import { Editor } from '../form/editor.tsx'
+import { pretty } from '../json.ts'
+import { CopyButton } from '../parts/code.tsx'
+import { Choices, Split } from '../parts/frame.tsx'
+import { Empty, Failure, Notice } from '../parts/states.tsx'
+import { ask, type Problem } from '../server.ts'
+import { describe, useText } from '../text/language.ts'
+import { EffectBadge, ToolList } from '../tools/list.tsx'
+import { Answer } from './answer.tsx'
+
+interface TryProps {
+  readonly overview: Overview
+  onSent(): void
+}
+
+export function TryView({ item, ...props }: TryProps & { item: string }): VNode {
+  const text = useText()
+  const { tools } = props.overview
+  const tool = tools.find(({ name }) => name === item)
+  const advice = tool ? text.tools.disabledAdvice : item ? text.tools.missing : text.trial.choose
+  return (
+    <Split view="try" item={item} list={<ToolList tools={tools} view="try" item={item} />}>
+      {tool?.isEnabled ? <Bench key={item} tool={tool} {...props} /> : <Empty sentence={advice} />}
+    </Split>
+  )
+}
+
+interface Draft extends Omit<Trial, 'key'> {
+  /** Kept also if it got no answer, since sending it again is then the safe way to find out. */
+  readonly sent?: Trial
+  readonly result?: TrialResult
+  readonly problem?: Problem
+}
+
+/** By tool. They outlast a visit to another view, such as to approve the call. */
+const drafts = new Map<string, Draft>()
+
+function Bench({ tool, overview, onSent }: TryProps & { tool: ToolView }): VNode {
+  const text = useText()
+  const words = text.trial
+  const examples = (tool.examples ?? []).map(({ input }) => pretty(input))
+  const fresh: Draft = { tool: tool.name, arguments: examples[0] ?? '{}', door: 'http', caller: '', user: '' }
+  const [draft, setDraft] = useState(drafts.get(tool.name) ?? fresh)
+  const [isSending, setSending] = useState(false)
+  const { sent, result, problem, ...fields } = draft
+  const caller = overview.callers.find((name) => name === draft.caller) ?? overview.callers[0] ?? ''
+  const newTrial = (): Trial => ({ ...fields, caller, key: crypto.randomUUID() })
+
+  function edit(changes: Partial<Draft>): void {
+    const next = { ...(drafts.get(tool.name) ?? fresh), ...changes }
+    drafts.set(tool.name, next)
+    setDraft(next)
+  }
+  async function send(trial: Trial): Promise<void> {
+    if (isSending) return
+    setSending(true)
+    edit({ sent: trial, problem: undefined })
+    await ask<TrialResult>('trial', trial).then(
+      (result) => edit({ result }),
+      (problem) => edit({ result: undefined, problem }),
+    )
+    setSending(false)
+    onSent()
+  }
+  const curl = (): Promise<string | undefined> =>
+    ask<string>('curl', newTrial()).catch((problem) => void edit({ problem }))
+
+  const select = (name: 'caller' | 'door', all: readonly string[], value: string): VNode => (
+    <div class="field">
+      <label class="label" for={name}>
+        {words[name]}
+      </label>
+      <select id={name} value={value} onChange={(event) => edit({ [name]: event.currentTarget.value })}>
+        {all.map((each) => (
+          <option key={each}>{each}</option>
+        ))}
+      </select>
+    </div>
+  )
+  const labels = examples.map((_, index) => words.example(index + 1))
+  return (
+    <form
+      onSubmit={(event) => event.preventDefault()}
+      onKeyDown={(event) =>
+        event.key === 'Enter' && (event.ctrlKey || event.metaKey) && !event.repeat && send(newTrial())
+      }
+    >
+      <header class="heading">
+        <h1>{tool.name}</h1>
+        <EffectBadge tool={tool} />
+      </header>
+      <p class="description">{describe(tool, text)}</p>
+      <div class="subheading">
+        <h2>{words.arguments}</h2>
+        <Choices
+          label={words.arguments}
+          all={labels}
+          chosen={labels[examples.indexOf(draft.arguments)]}
+          onChoose={(label) => edit({ arguments: examples[labels.indexOf(label)] })}
+        />
+      </div>
+      <Editor
+        schema={tool.inputSchema}
+        json={draft.arguments}
+        issues={result?.issues ?? []}
+        onChange={(json) => edit({ arguments: json })}
+      />
+      <div class="sender">
+        {select('caller', overview.callers, caller)}
+        <label class="field">
+          <span class="label">{words.user}</span>
+          <input
+            value={draft.user}
+            placeholder={text.none}
+            onInput={(event) => edit({ user: event.currentTarget.value })}
+          />
+        </label>
+        {select('door', DOORS, draft.door)}
+      </div>
+      {overview.stack && tool.effect !== 'read' && <Notice tone="warn" sentence={words.real(overview.stack)} />}
+      {/* No submit button, so that Enter in a field does not run a write. */}
+      <div class="actions">
+        <button type="button" class="primary" aria-disabled={isSending} onClick={() => send(newTrial())}>
+          {isSending ? words.sending : words.send}
+        </button>
+        <button
+          type="button"
+          title={words.againHint}
+          disabled={!sent}
+          aria-disabled={isSending}
+          onClick={() => sent && send(sent)}
+        >
+          {words.again}
+        </button>
+        <CopyButton label={words.curl} get={curl} />
+      </div>
+      <section class="answer" aria-live="polite" aria-busy={isSending} aria-label={words.answer}>
+        {problem && <Failure problem={problem} />}
+        {result ? <Answer result={result} tool={tool} /> : !problem && <Empty sentence={words.empty} />}
+      </section>
+    </form>
+  )
+}

@@ -1,0 +1,77 @@
+import type { Issue } from '../../shared/call/errors.ts'
+import { CommandError } from '../command-error.ts'
+import { shellQuote } from '../print.ts'
+import { fetchFrom, headersOf } from '../requests.ts'
+import { callerIn, type Target } from '../target.ts'
+import type { Trial, TrialResult } from './api.ts'
+import { FORMATS, type Reading, readEnvelope } from './doors.ts'
+
+export async function sendTrial(target: Target, trial: Trial): Promise<TrialResult> {
+  const { url, ...request } = requestOf(target, trial)
+  const key = await target.keyOf(trial.caller)
+  const startedAt = performance.now()
+  const response = await fetchFrom(url, key, { method: 'POST', ...request })
+  const body = await response.text()
+  const durationMs = Math.round(performance.now() - startedAt)
+
+  const reply = parseReply(body)
+  const reading: Reading = FORMATS[trial.door].read(reply) ??
+    readEnvelope(reply) ?? { code: 'unavailable', message: `${target.url} answered ${response.status}` }
+  return {
+    httpStatus: response.status,
+    body,
+    durationMs,
+    callId: response.headers.get('pertool-call-id') ?? reply.call_id ?? undefined,
+    isReplay: response.headers.get('pertool-replayed') === 'true' || reply.replayed === true,
+    ...('output' in reading
+      ? { verdict: 'succeeded', output: reading.output, issues: [] }
+      : { verdict: reading.code, message: reading.message, issues: reading.issues ?? issuesIn(reading) }),
+  }
+}
+
+/** The same request, for a shell, which asks pertool for the key. */
+export function curlOf(target: Target, trial: Trial, flags: string): string {
+  const { url, headers, body } = requestOf(target, trial)
+  return [
+    `curl ${shellQuote(url)}`,
+    `-H "Authorization: Bearer $(npx pertool keys show ${shellQuote(trial.caller)}${flags})"`,
+    ...Object.entries(headers).map(([name, value]) => `-H ${shellQuote(`${name}: ${value}`)}`),
+    `--data-raw ${shellQuote(body)}`,
+  ].join(' \\\n  ')
+}
+
+function requestOf(target: Target, trial: Trial): { url: string; headers: Record<string, string>; body: string } {
+  callerIn(target.callers, trial.caller)
+  const given = trial.arguments.trim() || '{}'
+  try {
+    // Only one whole value may be set into a platform's message.
+    JSON.parse(given)
+  } catch (error) {
+    throw new CommandError(`The arguments are not JSON: ${(error as Error).message}`)
+  }
+  const { path, body, headers } = FORMATS[trial.door].request({ ...trial, arguments: given })
+  return {
+    url: target.url + path,
+    body,
+    headers: { 'content-type': 'application/json', ...headers, ...headersOf(trial) },
+  }
+}
+
+/** MCP's older revision sends its one message as an event. What a gateway says may not be JSON at all. */
+function parseReply(body: string): { call_id?: string | null; replayed?: boolean } {
+  try {
+    return JSON.parse(/^(?:event:.*\n)?data: (.*)/.exec(body)?.[1] ?? body) ?? {}
+  } catch {
+    return {}
+  }
+}
+
+/** A model is given the issues only within the message, which is where they are read back from. */
+function issuesIn({ code, message = '' }: { code: string; message?: string }): Issue[] {
+  if (code !== 'invalid_arguments') return []
+  const parts = message.slice(message.indexOf('. ') + 2).split(/; (?=[^\s:]+: )/)
+  return parts.flatMap((part) => {
+    const [, path, said] = /^([^\s:]+): (.*)$/s.exec(part) ?? []
+    return path && said ? { path, message: said } : []
+  })
+}

@@ -1,0 +1,45 @@
+// The requests of an operator, for the commands and the console.
+import { userInfo } from 'node:os'
+import type { CallPage } from '../shared/router/calls.ts'
+import type { CallDetails, Envelope } from '../shared/router/envelope.ts'
+import { CommandError } from './command-error.ts'
+import { printable } from './print.ts'
+import type { Send } from './requests.ts'
+
+export async function get<Reply>(send: Send, path: string): Promise<Reply> {
+  const reply = await send<Reply & Partial<Envelope>>('GET', path)
+  if (reply.status === 'rejected')
+    throw new CommandError(`${reply.error?.code}: ${printable(reply.error?.message ?? '')}`)
+  return reply
+}
+
+export async function listAll(send: Send, status = '', enough = Infinity): Promise<CallDetails[]> {
+  const calls: CallDetails[] = []
+  for (let cursor: string | undefined = ''; cursor !== undefined && calls.length < enough; ) {
+    const page: CallPage = await get(send, `/calls?${new URLSearchParams({ status, cursor })}`)
+    calls.push(...page.calls)
+    cursor = page.next
+  }
+  return calls
+}
+
+/** A decision's body. The output goes in as it was typed, so that no digit of it is lost. */
+export function bodyOf(reason: string | undefined, outcome?: string, output?: string): string {
+  const body = JSON.stringify({ outcome, reason })
+  if (output === undefined) return body
+  try {
+    JSON.parse(output)
+  } catch (error) {
+    throw new CommandError(`The output is not JSON: ${(error as Error).message}`, 2)
+  }
+  return `${body.slice(0, -1)},"output":${output}}`
+}
+
+/** Who is recorded as having decided. */
+export function loginName(): string | undefined {
+  try {
+    return userInfo().username
+  } catch {
+    return undefined
+  }
+}
