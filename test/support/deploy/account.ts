@@ -1,6 +1,11 @@
 import { join } from 'node:path'
-import { CloudFormationClient, GetTemplateCommand, ListStackResourcesCommand } from '@aws-sdk/client-cloudformation'
-import { LambdaClient, ListFunctionsCommand } from '@aws-sdk/client-lambda'
+import {
+  CloudFormationClient,
+  DescribeStackEventsCommand,
+  GetTemplateCommand,
+  ListStackResourcesCommand,
+} from '@aws-sdk/client-cloudformation'
+import { LambdaClient, ListAliasesCommand, ListFunctionsCommand } from '@aws-sdk/client-lambda'
 import { expect, vi } from 'vitest'
 import { awsEnvironment, run, start } from '../cli.ts'
 import { REPO } from '../project.ts'
@@ -56,32 +61,59 @@ export async function startAccount(project) {
     return JSON.parse(decodeURIComponent(document).replaceAll('&quot;', '"')).Statement
   }
 
+  const unpacked = new Map()
+  const folderOf = ({ S3Key }) => join(project.root, '.assets', S3Key.replace(/\.zip$/, ''))
+
+  function unpackOnce(code) {
+    if (!unpacked.has(code.S3Key)) unpacked.set(code.S3Key, unpack(code))
+    return unpacked.get(code.S3Key)
+  }
+
   /** From the asset bucket: a function's `Code.Location` names a real AWS host. */
   async function unpack({ S3Bucket, S3Key }) {
     const bucket = S3Bucket['Fn::Sub'].replace(/\$\{AWS::AccountId}/, ACCOUNT).replace(/\$\{AWS::Region}/, REGION)
     project.write(`.assets/${S3Key}`, new Uint8Array(await (await request('s3', `/${bucket}/${S3Key}`)).arrayBuffer()))
     const archive = join(project.root, '.assets', S3Key)
-    const folder = archive.replace(/\.zip$/, '')
-    expect(await run('python', ['-m', 'zipfile', '-e', archive, folder])).toMatchObject({ code: 0 })
-    return folder
+    expect(await run('python', ['-m', 'zipfile', '-e', archive, folderOf({ S3Key })])).toMatchObject({ code: 0 })
   }
 
-  const listFunctions = async () =>
-    (await new LambdaClient(clientOptions(url)).send(new ListFunctionsCommand())).Functions
+  const lambda = new LambdaClient(clientOptions(url))
+  const stacks = new CloudFormationClient(clientOptions(url))
+  const listFunctions = async () => (await lambda.send(new ListFunctionsCommand())).Functions
+  const aliasesOf = async (FunctionName) => (await lambda.send(new ListAliasesCommand({ FunctionName }))).Aliases
 
-  /** Each function as it is deployed now: its configuration, its role's statements, and a folder with its code. */
-  async function functionsOf(StackName) {
-    const client = new CloudFormationClient(clientOptions(url))
-    const { Resources } = JSON.parse((await client.send(new GetTemplateCommand({ StackName }))).TemplateBody)
-    const { StackResourceSummaries } = await client.send(new ListStackResourcesCommand({ StackName }))
+  /** Oldest first. */
+  const eventsOf = async (StackName) =>
+    (await stacks.send(new DescribeStackEventsCommand({ StackName }))).StackEvents.toReversed()
+
+  /** Those of the stacks within it too, each with the stack that holds it and its properties in the template. */
+  async function resourcesOf(StackName) {
+    const { Resources } = JSON.parse((await stacks.send(new GetTemplateCommand({ StackName }))).TemplateBody)
+    const { StackResourceSummaries } = await stacks.send(new ListStackResourcesCommand({ StackName }))
+    const own = StackResourceSummaries.map((each) => ({ ...each, ...Resources[each.LogicalResourceId], StackName }))
+    const nested = own.filter(({ Type }) => Type === 'AWS::CloudFormation::Stack')
+    return own.concat(...(await Promise.all(nested.map((each) => resourcesOf(each.PhysicalResourceId)))))
+  }
+
+  /** Each function as it is deployed now: its configuration, its role's statements, and a folder that `unpack` fills. */
+  async function functionsOf(stack) {
+    const resources = await resourcesOf(stack)
     return Promise.all(
       (await listFunctions()).map(async (each) => {
-        const { LogicalResourceId } = StackResourceSummaries.find((it) => it.PhysicalResourceId === each.FunctionName)
-        const folder = await unpack(Resources[LogicalResourceId].Properties.Code)
-        return { ...each, folder, statements: await statementsOf(each.Role) }
+        const resource = resources.find(({ PhysicalResourceId }) => PhysicalResourceId === each.FunctionName)
+        if (!resource) throw new Error(`${each.FunctionName} exists, but is no part of ${stack}`)
+        const { Code } = resource.Properties
+        const statements = await statementsOf(each.Role)
+        return {
+          ...each,
+          stack: resource.StackName,
+          statements,
+          folder: folderOf(Code),
+          unpack: () => unpackOnce(Code),
+        }
       }),
     )
   }
 
-  return { url, cdk, listFunctions, functionsOf }
+  return { url, cdk, listFunctions, aliasesOf, eventsOf, functionsOf }
 }

@@ -5,6 +5,21 @@ import { atEnd } from '../project.ts'
 import { REGION } from './account.ts'
 import { accessOf, allows } from './iam.ts'
 
+/** Fetches a function's code when it is first invoked, which most of a large project's never are. */
+class LazyPool extends Pool {
+  #unpack
+
+  constructor(unpack, ...rest: ConstructorParameters<typeof Pool>) {
+    super(...rest)
+    this.#unpack = unpack
+  }
+
+  override async invoke(payload) {
+    await this.#unpack()
+    return super.invoke(payload)
+  }
+}
+
 /**
  * What moto lacks: it runs the deployed functions, and holds each to its role. They reach AWS through `url`, where a
  * function's access key id is its name. `requests` keeps what each asked for, and whether it was allowed.
@@ -18,8 +33,10 @@ export async function startLambda(account) {
   const stopPools = () => Promise.all(functions.map(({ pool }) => pool.stop()))
   atEnd(() => stopPools().then(() => reaper.stop()))
 
-  async function invoke(name, { headers, body }, response) {
-    if (!named(name)) return sendJson(response, { __type: 'ResourceNotFoundException' }, 404)
+  async function invoke(arn, { headers, body }, response) {
+    const [name, alias] = arn.split(':').slice(6)
+    const exists = named(name) && (!alias || (await account.aliasesOf(name)).some(({ Name }) => Name === alias))
+    if (!exists) return sendJson(response, { __type: 'ResourceNotFoundException' }, 404)
     const running = named(name).pool.invoke(body)
     if (headers['x-amz-invocation-type'] === 'Event') return response.writeHead(202).end()
     const { payload, failed } = await running
@@ -40,7 +57,7 @@ export async function startLambda(account) {
     const isAllowed = allows(caller.statements, access)
     requests.push({ by: caller.Description, ...access, isAllowed })
     if (!isAllowed) return sendJson(response, { __type: 'AccessDeniedException', message: access.action }, 400)
-    if (access.action === 'lambda:InvokeFunction') return invoke(access.resource.split(':')[6], request, response)
+    if (access.action === 'lambda:InvokeFunction') return invoke(access.resource, request, response)
     turn = turn.then(() => forward(request, response)).catch(() => response.destroy())
   })
 
@@ -72,8 +89,9 @@ export async function startLambda(account) {
       await stopPools()
       functions = (await account.functionsOf(stack)).map((each) => {
         const settings = { folder: each.folder, timeoutSeconds: each.Timeout, environment: environmentOf(each) }
-        return { ...each, pool: new Pool(settings, reaper, (line) => logs.push(line)) }
+        return { ...each, pool: new LazyPool(each.unpack, settings, reaper, (line) => logs.push(line)) }
       })
+      return functions
     },
   }
 }

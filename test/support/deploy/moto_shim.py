@@ -4,7 +4,9 @@ import json
 import logging
 import secrets
 
+from moto.awslambda.models import LambdaFunction, lambda_backends
 from moto.cloudformation import parsing
+from moto.cloudformation.models import Event, Stack, cloudformation_backends
 from moto.dynamodb.models.dynamo_type import DynamoType
 from moto.iam.models import Role
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
@@ -81,9 +83,51 @@ def generate(generator):
     return generator and secrets.token_hex(generator.get("PasswordLength", 32) // 2)
 
 
+class Version(Inert):
+    """moto's has no attributes. This one lasts as long as its function, since moto would use its number again."""
+
+    @classmethod
+    def create_from_cloudformation_json(cls, name, resource, account_id, region_name, **_):
+        published = lambda_backends[account_id][region_name].publish_version(resource["Properties"]["FunctionName"])
+        return cls(published.function_arn)
+
+    def get_cfn_attribute(self, attribute):
+        return {"Version": self.physical_resource_id.split(":")[-1]}[attribute]
+
+
+class Alias(Inert):
+    """moto has aliases, but not in CloudFormation. It has no provisioned concurrency at all."""
+
+    @classmethod
+    def create_from_cloudformation_json(cls, name, resource, account_id, region_name, **_):
+        return cls(lambda_backends[account_id][region_name].create_alias(*alias_of(resource)).arn)
+
+    @classmethod
+    def update_from_cloudformation_json(cls, cloudformation_json, account_id, region_name, **_):
+        return cls(lambda_backends[account_id][region_name].update_alias(*alias_of(cloudformation_json)).arn)
+
+    def delete(self, account_id, region_name):
+        backend = lambda_backends[account_id][region_name]
+        *_, function_name, name = self.physical_resource_id.split(":")
+        if has_function(backend, function_name):
+            backend.delete_alias(name, function_name)
+
+
+def alias_of(resource):
+    properties = resource["Properties"]
+    return properties["Name"], properties["FunctionName"], properties["FunctionVersion"], "", None
+
+
+def has_function(backend, name):
+    return any(each.function_name == name for each in backend.list_functions())
+
+
+OWN_TYPES = {"AWS::SecretsManager::Secret": Secret, "AWS::Lambda::Version": Version, "AWS::Lambda::Alias": Alias}
+
+
 def class_of(resource_type, known=parsing.resource_class_from_type):
-    if resource_type == "AWS::SecretsManager::Secret":
-        return Secret
+    if resource_type in OWN_TYPES:
+        return OWN_TYPES[resource_type]
     return Inert if resource_type.startswith(INERT_TYPES) else known(resource_type)
 
 
@@ -102,10 +146,71 @@ def update_role(original_resource, cloudformation_json, **_):
     return set_policies(original_resource, cloudformation_json)
 
 
-def delete_unless_retained(resources, resource, definition, delete=parsing.ResourceMap._delete_resource):
-    """moto heeds Retain when a stack is deleted, but not when an update drops a resource."""
-    if definition.get("DeletionPolicy") != "Retain":
-        delete(resources, resource, definition)
+def create_function(name, resource, account_id, region, create=LambdaFunction.create_from_cloudformation_json, **more):
+    """Lambda refuses a name that is taken, and moto overwrites its holder."""
+    if has_function(lambda_backends[account_id][region], name):
+        raise parsing.ValidationError(message=f"The function {name} already exists")
+    return create(name, resource, account_id, region, **more)
+
+
+def references_in(value):
+    if isinstance(value, list):
+        return [name for each in value for name in references_in(each)]
+    if not isinstance(value, dict):
+        return []
+    if "Ref" in value:
+        return [value["Ref"]]
+    return value["Fn::GetAtt"][:1] if "Fn::GetAtt" in value else references_in(list(value.values()))
+
+
+def needs_of(definition):
+    declared = definition.get("DependsOn", [])
+    return ([declared] if isinstance(declared, str) else declared) + references_in(definition)
+
+
+def update_resources(resources, template, parameters=None):
+    """
+    moto deletes first, ignores dependencies and tells of no resource. CloudFormation deletes last. Here each resource
+    changes as early as its dependencies allow, so that a missing one shows in the stack's events.
+    """
+    where = resources._account_id, resources._region_name
+    stack = cloudformation_backends[where[0]][where[1]].get_stack(resources.stack_id)
+    changes = resources.build_resource_diff(template, parameters)
+    old, new, live = resources._resource_json_map, template["Resources"], resources._parsed_resources
+    resources._template, resources._resource_json_map = template, new
+    resources.input_parameters = parameters or resources.input_parameters
+    resources.load()
+    seen = set()
+
+    def tell(name, resource, definition, status):
+        physical_id = getattr(resource, "physical_resource_id", "")
+        stack.events.append(Event(stack.stack_id, stack.name, name, physical_id, definition["Type"], status, None, None))
+
+    def apply(name):
+        if name in seen or name not in new:
+            return
+        seen.add(name)
+        for need in needs_of(new[name]):
+            apply(need)
+        if name in changes["Add"]:
+            tell(name, resources[name], new[name], "CREATE_COMPLETE")
+        elif name in changes["Modify"]:
+            live[name] = parsing.parse_and_update_resource(name, new[name], resources, *where) or resources[name]
+            tell(name, live[name], new[name], "UPDATE_COMPLETE")
+
+    for name in changes["Modify"] + changes["Add"]:
+        apply(name)
+    for name in reversed(changes["Remove"]):
+        resource = live.pop(name, None)
+        # moto heeds Retain only when a whole stack is deleted.
+        if resource and old[name].get("DeletionPolicy") != "Retain":
+            resources._delete_resource(resource, old[name])
+            tell(name, resource, old[name], "DELETE_COMPLETE")
+
+
+def parse_template(text, parse=Stack.parse_template):
+    """For speed alone: moto reads JSON with a YAML parser written in Python."""
+    return json.loads(text) if text.startswith("{") else parse(text)
 
 
 def size_of(attribute, size=DynamoType.size):
@@ -116,7 +221,9 @@ def size_of(attribute, size=DynamoType.size):
 
 DynamoType.size = size_of
 parsing.resource_class_from_type = class_of
-parsing.ResourceMap._delete_resource = delete_unless_retained
+parsing.ResourceMap.update = update_resources
+LambdaFunction.create_from_cloudformation_json = staticmethod(create_function)
+Stack.parse_template = staticmethod(parse_template)
 Role.create_from_cloudformation_json = staticmethod(create_role)
 Role.update_from_cloudformation_json = staticmethod(update_role)
 
