@@ -1,16 +1,19 @@
 // One deployment's life, in order: each test starts from where the one before left it.
 import { rmSync } from 'node:fs'
 import { join } from 'node:path'
+import { CloudWatchLogsClient, CreateLogStreamCommand, PutLogEventsCommand } from '@aws-sdk/client-cloudwatch-logs'
 import { DynamoDBClient, GetItemCommand, PutItemCommand, paginateScan, QueryCommand } from '@aws-sdk/client-dynamodb'
+import { GetFunctionConcurrencyCommand, LambdaClient } from '@aws-sdk/client-lambda'
 import { GetSecretValueCommand, PutSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager'
 import { beforeAll, beforeEach, expect, test } from 'vitest'
 import { startGateway } from '../../dist/cli/local/gateway.js'
-import { APPROVAL_SECRET, callerKeySecret } from '../../dist/shared/manifest.js'
-import { BIN, eventually } from '../support/cli.ts'
+import { APPROVAL_SECRET, callerKeySecret, webhookSecret } from '../../dist/shared/manifest.js'
+import { awsEnvironment, BIN, eventually, pertool } from '../support/cli.ts'
 import { ACCOUNT, clientOptions, REGION, startAccount } from '../support/deploy/account.ts'
 import { startLambda } from '../support/deploy/lambda.ts'
 import { startRuntimeClient } from '../support/deploy/runtime-client.ts'
-import { clientOf, startServer } from '../support/http.ts'
+import { signed, WEBHOOK_SECRET } from '../support/hosted.ts'
+import { clientOf, sendJson, startServer } from '../support/http.ts'
 import { operatorOf } from '../support/operator.ts'
 import { atEnd, config, createProject, toolSource } from '../support/project.ts'
 
@@ -18,8 +21,19 @@ const STACK = 'shop-dev'
 const LARGE = 500_000
 
 const approvers = await startServer((_, response) => response.end())
+const agentWorks = await startServer((_, response) => sendJson(response, { text: 'Thanks' }))
 const project = createProject(null, {
-  ...config({ name: 'shop', approvals: { webhookUrl: approvers.url } }),
+  ...config({
+    name: 'shop',
+    approvals: { webhookUrl: approvers.url },
+    platforms: {
+      agentworks: {
+        caller: 'agent',
+        invokeUrl: agentWorks.url,
+        invokeHeaders: { authorization: '{{env:PLATFORM_KEY}}' },
+      },
+    },
+  }),
   'functions/tools.ts': `
     import { defineTool } from 'pertool'
     import * as z from 'zod'
@@ -47,6 +61,13 @@ const project = createProject(null, {
       }),
       // Its name starts with its neighbour's, and its neighbour's role has a wildcard.
       defineTool({ name: 'refund_mail', secrets: ['MAIL_KEY'], store: 'mail', execute: (_, ctx) => ctx.store.put('last', 1) }),
+      defineTool({ name: 'statement', effect: 'read', provisioned: 1, execute: () => 'x'.repeat(${LARGE}) }),
+      defineTool({
+        name: 'audit',
+        timeoutSeconds: 60,
+        resumeSchema: z.object({ year: z.number() }),
+        execute: (_, ctx) => ctx.resumeData ?? ctx.suspend('Which year?'),
+      }),
     ]`,
 })
 
@@ -68,6 +89,8 @@ const setSecret = (SecretId, SecretString) => vault.send(new PutSecretValueComma
 const rowsOf = async (TableName) =>
   (await Array.fromAsync(paginateScan({ client: tables }, { TableName }))).flatMap(({ Items }) => Items)
 const sweep = async () => JSON.parse((await lambda.find('The sweeper').pool.invoke('{}')).payload)
+const operate = (args, input) =>
+  pertool(project, [...args, '--stage', 'dev'], { env: awsEnvironment(account.url), input })
 const refundFirst = () => app.interrupt('refund', { order: 'first', cents: 5 })
 
 async function deploy() {
@@ -79,8 +102,9 @@ async function deploy() {
 beforeAll(async () => {
   await account.cdk('bootstrap', `aws://${ACCOUNT}/${REGION}`)
   await deploy()
-  for (const caller of ['agent', 'operator'])
-    keys[caller] = await readSecret(arnOf('The router', callerKeySecret(caller)))
+  for (const caller of ['agent', 'operator']) keys[caller] = (await operate(['keys', 'show', caller])).stdout.trim()
+  await setSecret(arnOf('The router', webhookSecret('agentworks')), WEBHOOK_SECRET)
+  await setSecret(arnOf('The sweeper', 'PLATFORM_KEY'), 'the key to the platform')
   await setSecret(arnOf(MAIL, 'MAIL_KEY'), 'the key to the mail')
   await setSecret(arnOf('The sweeper', APPROVAL_SECRET), `whsec_${btoa('a key of twenty-four bytes or more')}`)
 }, 600_000)
@@ -91,14 +115,17 @@ beforeEach(({ onTestFailed }) => {
 })
 
 test('a secret is deployed empty, and its tool runs on Node 24, once, when it has been set', async () => {
-  const arn = arnOf(REFUND, 'BANK_KEY')
+  const isSet = async () =>
+    JSON.parse((await operate(['secrets', 'list', '--json'])).stdout).find(({ name }) => name === 'BANK_KEY').set
+  expect(await isSet()).toBe(false)
   expect((await app.call('refund', { order: 'early', cents: 5 })).error).toMatchObject({
     code: 'not_configured',
     message: expect.stringContaining('BANK_KEY'),
   })
   expect(project.effects()).toEqual([])
 
-  await setSecret(arn, 'the key to the bank')
+  expect(await operate(['secrets', 'set', 'BANK_KEY'], 'the key to the bank\n')).toMatchObject({ code: 0 })
+  expect(await isSet()).toBe(true)
   const first = await refundFirst()
   expect(first).toMatchObject({ action: 'RESPOND', data: { refunded: 5 } })
   expect((await refundFirst()).text).toBe(first.text)
@@ -125,6 +152,73 @@ test('a call whose process dies is reconciled', async () => {
   const call = await app.call('refund', { order: 'dies', cents: 7, dies: true })
   await eventually(() => sweep().then(() => operator.show(call))).toMatchObject({ output: { refunded: 7 } })
   expect(project.effects('dies')).toHaveLength(1)
+})
+
+test('a signed interrupt waits for approval, and the sweeper posts its answer to the platform', async () => {
+  const pending_interrupt = { interrupt_id: 'late', tool_name: 'refund', arguments: { order: 'late', cents: 300 } }
+  const { body, headers } = signed({ session_id: 's2', pending_interrupt })
+  const call = await app.post('/interrupts/agentworks', body, { caller: null, headers })
+  expect(call.status).toBe('awaiting_approval')
+
+  await operator.approve(call)
+  await eventually(() => agentWorks.requests).toHaveLength(1)
+  expect(agentWorks.requests[0].headers.authorization).toBe('the key to the platform')
+  expect(JSON.parse(agentWorks.requests[0].body).interrupt_response).toMatchObject({ action: 'RESPOND' })
+})
+
+test('a long call suspends, and is resumed', async () => {
+  const call = await app.call('audit', {}, { key: 'audit' })
+  expect(call).toMatchObject({ status: 'suspended', suspended: 'Which year?' })
+  expect((await operator.resume(call, { year: 2026 })).output).toEqual({ year: 2026 })
+})
+
+test('a provisioned read is invoked through its alias, and the router keeps its long result', async () => {
+  const { data } = await app.interrupt('statement', {}, { id: 'long' })
+  const page = await app.interrupt('read_result', { call_id: data._truncated.call_id }, { id: 'page' })
+  expect(page.data.total_characters).toBe(LARGE + 2)
+  expect(lambda.requests.map(({ resource }) => resource)).toContainEqual(expect.stringMatching(/_statement:live$/))
+})
+
+test("the router counts a call in CloudWatch's embedded format, under the deployment and the tool", async () => {
+  await refundFirst()
+  const metrics = () => lambda.logs.filter((line) => line.includes('"Tool":')).map((line) => JSON.parse(line))
+  await eventually(metrics).toMatchObject([{ Deployment: STACK, Tool: 'refund', Calls: 1, Replays: 1 }])
+  expect(metrics()[0]._aws.CloudWatchMetrics[0].Dimensions).toContainEqual(['Deployment', 'Tool'])
+})
+
+test('a rotated key works at once, beside the one before', async () => {
+  const previous = keys.agent
+  keys.agent = JSON.parse((await operate(['keys', 'rotate', 'agent', '--json'])).stdout).key
+  expect(await readSecret(arnOf('The router', callerKeySecret('agent')))).toContain(keys.agent)
+  await eventually(() => app.get('/tools')).toMatchObject({ http: 200 })
+  expect(await app.get('/tools', { headers: { authorization: `Bearer ${previous}` } })).toMatchObject({ http: 200 })
+})
+
+test("pause and unpause set the tool's concurrency", async () => {
+  const client = new LambdaClient(clientOptions(account.url))
+  const reserved = async () =>
+    (await client.send(new GetFunctionConcurrencyCommand({ FunctionName: lambda.find(MAIL).FunctionName })))
+      .ReservedConcurrentExecutions
+  expect(await operate(['pause', 'refund_mail'])).toMatchObject({ code: 0 })
+  expect(await reserved()).toBe(0)
+  expect(await operate(['unpause', 'refund_mail'])).toMatchObject({ code: 0 })
+  expect(await reserved()).toBeUndefined()
+})
+
+test("logs reads one call's lines from the tool's log group", async () => {
+  const { call_id } = await app.call('refund_mail', {}, { key: 'logged' })
+  await app.call('refund_mail', {}, { key: 'another' })
+  const lines = () => lambda.logs.filter((line) => line.includes('"message":"call"'))
+  await eventually(lines).toHaveLength(2)
+  // Lambda would do this.
+  const client = new CloudWatchLogsClient(clientOptions(account.url))
+  const stream = { logGroupName: lambda.find(MAIL).LoggingConfig.LogGroup, logStreamName: 'stream' }
+  await client.send(new CreateLogStreamCommand(stream))
+  const logEvents = lines().map((message) => ({ message, timestamp: Date.now() }))
+  await client.send(new PutLogEventsCommand({ ...stream, logEvents }))
+
+  const { stdout } = await operate(['logs', 'refund_mail', '--call', call_id, '--json'])
+  expect(JSON.parse(stdout)).toMatchObject({ call_id, status: 'succeeded' })
 })
 
 test("the router and a tool answer an interrupt under AWS's own runtime client", async () => {

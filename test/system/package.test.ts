@@ -45,9 +45,10 @@ async function gitUrl() {
   return `git+${pathToFileURL(repository)}`
 }
 
-test('the package holds code, types and the template, and nothing else', () => {
+test('the package holds code, types, the console and the template, and nothing else', () => {
   const paths = packed.files.map(({ path }) => path)
-  const wanted = /^(dist\/(shared|infra|cli)\/.*\.(js|d\.ts)|template\/.*|package\.json|README\.md|LICENSE)$/
+  const wanted =
+    /^(dist\/cli\/console\/assets\/[\w.]+|dist\/(shared|infra|cli)\/.*\.(js|d\.ts)|template\/.*|package\.json|README\.md|LICENSE)$/
 
   expect(paths.filter((path) => !wanted.test(path))).toEqual([])
   for (const entry of Object.values(JSON.parse(readFileSync(join(REPO, 'package.json'), 'utf8')).exports)) {

@@ -150,7 +150,14 @@ def create_function(name, resource, account_id, region, create=LambdaFunction.cr
     """Lambda refuses a name that is taken, and moto overwrites its holder."""
     if has_function(lambda_backends[account_id][region], name):
         raise parsing.ValidationError(message=f"The function {name} already exists")
-    return create(name, resource, account_id, region, **more)
+    function = create(name, resource, account_id, region, **more)
+    function.logging_config = resource["Properties"].get("LoggingConfig")
+    return function
+
+
+def get_configuration(function, *args, get=LambdaFunction.get_configuration, **more):
+    """moto forgets which log group a function was given."""
+    return {**get(function, *args, **more), "LoggingConfig": getattr(function, "logging_config", None)}
 
 
 def references_in(value):
@@ -223,6 +230,7 @@ DynamoType.size = size_of
 parsing.resource_class_from_type = class_of
 parsing.ResourceMap.update = update_resources
 LambdaFunction.create_from_cloudformation_json = staticmethod(create_function)
+LambdaFunction.get_configuration = get_configuration
 Stack.parse_template = staticmethod(parse_template)
 Role.create_from_cloudformation_json = staticmethod(create_role)
 Role.update_from_cloudformation_json = staticmethod(update_role)

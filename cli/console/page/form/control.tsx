@@ -37,8 +37,8 @@ const textOf = (value: unknown): string =>
 /** It checks nothing itself: what is typed goes to the tool, whose own schema says what is wrong with it. */
 export function Control({ id, position, schema, value, isRequired, isInvalid, onChange }: ControlProps): VNode {
   const words = useText().form
-  /** JSON that is being typed, which must not be laid out anew at each key. */
-  const [typed, setTyped] = useState<string>()
+  /** Stays as it was typed, rather than laid out anew, for as long as it says the same. */
+  const [typed, setTyped] = useState('')
   const common = { id, 'aria-invalid': isInvalid, 'aria-required': isRequired, 'aria-describedby': `${id}-notes` }
   const placeholder = textOf(schema.default ?? undefined)
 
@@ -62,14 +62,18 @@ export function Control({ id, position, schema, value, isRequired, isInvalid, on
   }
 
   const kind = position.types.filter((type) => type !== 'null').join()
-  function take({ currentTarget: { value: text } }: { currentTarget: { value: string } }): void {
-    if (kind !== 'string' && kind !== 'number') setTyped(text)
-    if (text === '' || kind === 'string') onChange(text || undefined)
-    else if (kind === 'number') onChange(NUMBER.test(text) ? new Digits(text) : text)
-    else onChange(parse(text) ?? (text.trim() === 'null' ? null : text))
+  function read(text: string): ExactJson | undefined {
+    if (text === '' || kind === 'string') return text || undefined
+    if (kind === 'number') return NUMBER.test(text) ? new Digits(text) : text
+    const parsed = parse(text)
+    return parsed === undefined ? text : parsed
   }
-  const text = typed ?? textOf(value)
-  const box = { ...common, placeholder, value: text, onInput: take, onBlur: () => setTyped(undefined) }
+  function onInput({ currentTarget }: { currentTarget: { value: string } }): void {
+    setTyped(currentTarget.value)
+    onChange(read(currentTarget.value))
+  }
+  const text = textOf(read(typed)) === textOf(value) ? typed : textOf(value)
+  const box = { ...common, placeholder, value: text, onInput }
   if (kind === 'number') return <input {...box} inputMode="decimal" autocomplete="off" />
   // An input would drop the line breaks.
   const isLine = kind === 'string' && !text.includes('\n') && Number(schema.maxLength ?? 0) <= LONG_TEXT
