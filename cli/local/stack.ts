@@ -25,6 +25,8 @@ const SWEEP_EVERY_MS = 3000
 export interface StackOptions {
   readonly root: string
   readonly port: number
+  /** What to run. Default: the project at `root`, built now. */
+  readonly build?: Build
   /** The folder whose `.pertool/` holds the stack's state. Default: `root`. */
   readonly home?: string
   /** Default: the environment, then the project's `.env`. */
@@ -56,7 +58,7 @@ export class LocalStack {
   }
 
   static async start(options: StackOptions): Promise<LocalStack> {
-    const stack = new LocalStack(options.root, await bundleProject(await loadProject(options.root)))
+    const stack = new LocalStack(options.root, options.build ?? (await bundleProject(await loadProject(options.root))))
     try {
       await stack.#open(options)
       return stack

@@ -6,7 +6,7 @@ import { own } from '../../shared/json/json.ts'
 import type { Manifest } from '../../shared/manifest.ts'
 import { didYouMean } from '../../shared/schema/suggest.ts'
 import type { Service } from '../local/listen.ts'
-import { LocalStack } from '../local/stack.ts'
+import { LocalStack, type StackOptions } from '../local/stack.ts'
 import { Crashes } from './crashes.ts'
 import { startLink } from './link.ts'
 
@@ -15,14 +15,21 @@ export interface ThrowawayStack extends Service {
   readonly manifest: Manifest
   readonly crashes: Crashes
   readonly logs: readonly string[]
+  /** Ends a tool's processes. */
+  kill(tool: string): void
 }
 
 /** A project's local stack, with its state in a temporary folder and no secrets but these. */
-export async function startThrowaway(root: string, secrets: Record<string, string>): Promise<ThrowawayStack> {
+export async function startThrowaway(
+  root: string,
+  secrets: Record<string, string>,
+  { build, onLog }: Partial<Pick<StackOptions, 'build' | 'onLog'>> = {},
+): Promise<ThrowawayStack> {
   const home = await realpath(await mkdtemp(join(tmpdir(), 'pertool-state-')))
   let stack: LocalStack | undefined
   let link: Service | undefined
-  const crashes = new Crashes((tool) => stack?.kill(tool))
+  const kill = (tool: string): void => stack?.kill(tool)
+  const crashes = new Crashes(kill)
   const logs: string[] = []
 
   async function stop(): Promise<void> {
@@ -35,18 +42,22 @@ export async function startThrowaway(root: string, secrets: Record<string, strin
     stack = await LocalStack.start({
       root,
       home,
+      build,
       port: 0,
       // A sweeper would settle a crashed call at a moment that the test did not choose.
       sweepEveryMs: Infinity,
       secret: (name) => own(secrets, name) || undefined,
-      onLog: (_source, line) => logs.push(line),
+      onLog(source, line) {
+        logs.push(line)
+        onLog?.(source, line)
+      },
       async link(tablesUrl) {
         link = await startLink(tablesUrl, (...request) => crashes.intercept(...request))
         return link.url
       },
     })
     checkSecrets(secrets, settableSecrets(stack.manifest))
-    return { url: stack.url, keys: stack.keys, manifest: stack.manifest, crashes, logs, stop }
+    return { url: stack.url, keys: stack.keys, manifest: stack.manifest, crashes, logs, kill, stop }
   } catch (error) {
     await stop()
     throw error

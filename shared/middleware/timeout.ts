@@ -2,7 +2,7 @@ import { failed, type Outcome } from '../call/outcome.ts'
 import type { Middleware } from './middleware.ts'
 
 /** Kept back from the Lambda's own time, to record the timeout in. */
-const RECORDING_MS = 1500
+export const RECORDING_MS = 1500
 
 /** Stops waiting for the tool. Its code can't be stopped, only told, so the process must go with it. */
 export const timeout: Middleware = async (call, next) => {

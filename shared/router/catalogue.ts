@@ -5,7 +5,7 @@ import { type Contract, READ_RESULT } from '../model/contract.ts'
 import { didYouMean } from '../schema/suggest.ts'
 
 /** A pattern of an allowlist, in which `*` stands for any text. */
-const toolPattern = (pattern: string): RegExp =>
+export const toolPattern = (pattern: string): RegExp =>
   new RegExp(`^${pattern.replace(/[^\w*]/g, '\\$&').replace(/\*+/g, '.*')}$`)
 
 /** The tools, as each caller may see them. */
