@@ -84,6 +84,18 @@ export function createProgram(): Command {
     .action(async (_platform, options) => (await import('./commands/bridge.ts')).bridge(options))
 
   program
+    .command('verify')
+    .description('check every tool on a throwaway stack; the examples really execute')
+    .argument('[tools...]', 'only these tools')
+    .option('--allow <tool...>', 'execute these writes, although they have secrets or reach outside')
+    .addOption(new Option('--allow-all', 'execute every such write').conflicts('allow'))
+    .option('--user <id...>', 'end users to call as; each example runs as the first whom authorize accepts')
+    .option('--real-database', 'use the PostgreSQL at DATABASE_URL, not an empty one with the migrations')
+    .option('--stage <name>', "apply this stage's overrides")
+    .option(...JSON_ONLY)
+    .action(async (tools, options) => (await import('./commands/verify.ts')).verify(tools, options))
+
+  program
     .command('import')
     .description('write typed handlers, to fill in, for a file of contracts')
     .argument('<file>', "an AgentWorks toolkit, an MCP tool list, or OpenAI's or Anthropic's tools")

@@ -1,0 +1,72 @@
+import { BuildError } from '../../../infra/compiler/problems.ts'
+import type { Format } from '../../../infra/exports/format.ts'
+import { FORMATS } from '../../../infra/exports/formats.ts'
+import { Position } from '../../../shared/schema/position.ts'
+import type { Check } from '../checks.ts'
+import { type Finding, warning } from '../finding.ts'
+import { usesDatabase } from '../subject.ts'
+import type { Trial } from '../trial.ts'
+
+/** What makes models choose badly, or is risky. It only warns. */
+export const advice: Check = {
+  review: async (trial) => [descriptions, platforms, businessKey, access].flatMap((rule) => rule(trial)),
+}
+
+function descriptions({ subject: { tool } }: Trial): Finding[] {
+  // No model is offered a hidden tool.
+  if (tool.hidden) return []
+  const input = new Position(tool.inputSchema)
+  const bare = input.names.filter((name) => !input.at(name).schemas.some(({ description }) => description))
+  return [
+    ...(tool.description.trim()
+      ? []
+      : [warning('It has no description.', 'Say what it does, and when not to use it.')]),
+    ...(bare.length === 0
+      ? []
+      : [warning(`These arguments have no description: ${bare.join(', ')}.`, 'Say what a model should put in each.')]),
+  ]
+}
+
+/** Asks the exports themselves, so that each platform's rules stay in one place. */
+function platforms({ subject: { tool } }: Trial): Finding[] {
+  if (tool.hidden) return []
+  const problems = Object.values<Format>(FORMATS).flatMap((format) => {
+    try {
+      format([tool], { title: tool.name, note() {} })
+      return []
+    } catch (error) {
+      if (error instanceof BuildError) return error.problems
+      throw error
+    }
+  })
+  return problems.map((problem) => {
+    const [message = problem, fix = 'Change it, or do not export it there.'] = problem.split(/ (?=Change |Rename )/)
+    return warning(message, fix)
+  })
+}
+
+function businessKey({ subject: { tool } }: Trial): Finding[] {
+  if (tool.effect !== 'write' || tool.businessKey !== undefined) return []
+  return [
+    warning(
+      'It is a write with no business key, so a model that asks twice gets it done twice.',
+      "Add an idempotencyKey, such as '{order_id}'. If it only reads, set effect: 'read'.",
+    ),
+  ]
+}
+
+function access({ subject, admission }: Trial): Finding[] {
+  const { tool, ways, entitled, barred } = subject
+  if (entitled.length === 0)
+    return [warning('No caller may call it, so verify used one of its own.', 'Give a caller its scopes, and the tool.')]
+
+  const isCommand = ways.some((way) => /^run_command$|child_process$/.test(way))
+  const isGuarded = tool.scopes.length > 0 || barred.length > 0 || admission?.code === 'forbidden'
+  if (tool.effect === 'read' || isGuarded || !(isCommand || usesDatabase(tool))) return []
+  return [
+    warning(
+      `It ${isCommand ? 'runs a command' : 'writes with SQL'}, and is open to every caller.`,
+      'Give it scopes, and those to the callers that need it.',
+    ),
+  ]
+}

@@ -1,0 +1,31 @@
+import { isObject, type JsonObject } from '../../../shared/json/json.ts'
+import { Position } from '../../../shared/schema/position.ts'
+import type { Check } from '../checks.ts'
+import { failed } from '../finding.ts'
+import { mistakesIn } from '../samples.ts'
+import { isRefused } from '../trial.ts'
+
+/** Arguments that the schema rules out get ERROR. Those that slip through meet the stand-in, not the tool. */
+export const invalidArguments: Check = {
+  async rehearse(trial) {
+    const { input, obstacle, admission, subject } = trial
+    // If the valid arguments are refused too, a refusal proves nothing.
+    if (obstacle && (admission?.code === 'invalid_arguments' || !isObject(input))) return [obstacle]
+
+    const mistakes = mistakesIn(input as JsonObject, new Position(subject.tool.inputSchema))
+    if (mistakes.length === 0)
+      return [failed('Its inputSchema accepts any arguments.', 'Declare each argument, with its type.')]
+
+    const accepted: string[] = []
+    for (const { what, input } of [...mistakes, { what: 'a list in place of the arguments', input: [1] }]) {
+      if (!isRefused(await trial.send({ act: 'refuse' }, { input }), 'invalid_arguments')) accepted.push(what)
+    }
+    if (accepted.length === 0) return []
+    return [
+      failed(
+        `It accepts what its inputSchema rules out: ${accepted.join('; ')}.`,
+        'Take out z.catch, z.coerce or z.preprocess, or declare what they accept. pertool repairs "10" and "false" by itself.',
+      ),
+    ]
+  },
+}

@@ -1,0 +1,81 @@
+import { isDeepStrictEqual } from 'node:util'
+import { formatPath, type Json, type Path } from '../../../shared/json/json.ts'
+import { typeOf } from '../../../shared/schema/position.ts'
+import type { Check } from '../checks.ts'
+import { type Finding, failed, skipped } from '../finding.ts'
+import { type Run, whyNotExecuted } from '../runs.ts'
+import { usesDatabase } from '../subject.ts'
+import type { Trial } from '../trial.ts'
+
+const MAX_SHOWN = 120
+
+const FIXES: Record<string, string> = {
+  invalid_arguments: 'Mend the example, or inputSchema.',
+  invalid_output: 'Return what outputSchema describes, or mend the schema.',
+  forbidden: 'Add a user whom authorize accepts to --user, or change the example.',
+  key_reused: 'Give each example a business key of its own.',
+  key_taken: 'Give each example a business key of its own.',
+}
+
+/** Each example is answered with RESPOND, and with its `output`. The pipeline holds that to the output schema. */
+export const examples: Check = {
+  async review(trial, runs) {
+    const unseen = runs.length === 0 && whyNotExecuted(trial, runs)
+    return unseen ? [unseen] : runs.flatMap((run) => judge(trial, run) ?? [])
+  },
+}
+
+function judge(trial: Trial, run: Run): Finding | undefined {
+  const { label, code, message, isExecuted, starts } = run
+  const { tool, hold } = trial.subject
+  // With a placeholder for a secret, only a refusal of the arguments says anything about the example.
+  if (hold && code !== 'invalid_arguments') return hold
+  if (code === 'forbidden' && trial.users[0] === undefined)
+    return (
+      trial.obstacle ?? skipped(`authorize refused ${label}: ${message}`, 'Name a user whom it accepts, with --user.')
+    )
+  if (code === 'suspended')
+    return skipped(`${label} ran until it asked a question.`, 'Test the rest with resume, from pertool/testing.')
+  if (code === 'succeeded') return isExecuted ? compare(run, tool.secrets.length > 0) : repeated(label)
+
+  const state = usesDatabase(tool)
+    ? 'The database has only what database.migrations put there.'
+    : 'The store starts empty.'
+  const fix = FIXES[code] ?? `Mend the tool or the example. ${state}`
+  const cause = starts > 0 ? exceptionOf(trial, run) : ''
+  return failed(`${label} ended as ${code}: ${message}${cause}`, fix)
+}
+
+const repeated = (label: string): Finding =>
+  skipped(`${label} was answered from an earlier example's record.`, 'Give each example a business key of its own.')
+
+/** A model is never told what was thrown, but the tool's author needs it. */
+function exceptionOf({ logs }: Trial, { callId = '' }: Run): string {
+  const line = logs.findLast((each) => each.includes(`"call_id":"${callId}","message":"The tool threw"`))
+  const { error } = JSON.parse(line ?? '{}')
+  return error?.message ? ` (${error.name}: ${error.message})` : ''
+}
+
+function compare({ label, expected, output }: Run, hasSecrets: boolean): Finding | undefined {
+  if (expected === undefined || isDeepStrictEqual(expected, output)) return undefined
+  const { path, wanted, got } = firstDifference(expected, output, ['output'])
+  // What a tool with secrets gave may hold one, in a form that nothing here would recognise.
+  const values = hasSecrets ? '' : `: expected ${show(wanted)}, got ${show(got)}`
+  return failed(
+    `${label} differs at ${formatPath(path)}${values}.`,
+    'Mend the tool or the example. If the result varies, leave output out of the example.',
+  )
+}
+
+function firstDifference(wanted: unknown, got: unknown, path: Path): { path: Path; wanted: unknown; got: unknown } {
+  if (typeOf(wanted) !== typeOf(got) || typeof wanted !== 'object' || wanted === null) return { path, wanted, got }
+  const [left, right] = [wanted, got] as [Record<string, Json>, Record<string, Json>]
+  const key = Object.keys({ ...left, ...right }).find((each) => !isDeepStrictEqual(left[each], right[each]))
+  if (key === undefined) return { path, wanted, got }
+  return firstDifference(left[key], right[key], [...path, Array.isArray(wanted) ? Number(key) : key])
+}
+
+function show(value: unknown): string {
+  const text = JSON.stringify(value) ?? 'nothing'
+  return text.length > MAX_SHOWN ? `another ${typeOf(value)} of ${text.length} characters` : text
+}

@@ -1,0 +1,81 @@
+import { printable, table } from '../print.ts'
+import { CHECKS } from './checks.ts'
+import type { Finding } from './finding.ts'
+
+/** The gravest first: a check has the status of its gravest finding. */
+const LEVELS = ['failed', 'warning', 'skipped'] as const
+
+const CELLS = { passed: 'ok', failed: 'FAILED', warning: 'warning', skipped: 'skipped', not_applicable: '-' }
+
+type Status = keyof typeof CELLS
+
+interface Verdict {
+  readonly status: Status
+  readonly findings: readonly Finding[]
+}
+
+export interface ToolReport {
+  readonly name: string
+  readonly file: string
+  readonly effect: string
+  readonly reaches: readonly string[]
+  /** How often the tool's own `execute` ran. */
+  readonly executions: number
+  readonly checks: Record<string, Verdict>
+}
+
+/** What `--json` prints. */
+export interface Report {
+  readonly ok: boolean
+  readonly counts: Record<Exclude<Status, 'not_applicable'>, number>
+  readonly tools: readonly ToolReport[]
+}
+
+/** A check that does not apply has no list of findings, not even an empty one. */
+export function verdictOf(all: readonly Finding[] | undefined): Verdict {
+  if (!all) return { status: 'not_applicable', findings: [] }
+  const findings = [...new Map(all.map((finding) => [finding.message, finding])).values()]
+  return { status: LEVELS.find((level) => findings.some((each) => each.level === level)) ?? 'passed', findings }
+}
+
+export function reportOf(tools: readonly ToolReport[]): Report {
+  const verdicts = tools.flatMap(({ checks }) => Object.values(checks))
+  const count = (status: Status): number => verdicts.filter((verdict) => verdict.status === status).length
+  const counts = {
+    passed: count('passed'),
+    failed: count('failed'),
+    warning: count('warning'),
+    skipped: count('skipped'),
+  }
+  return { ok: counts.failed === 0, counts, tools }
+}
+
+export function render({ tools, counts }: Report): string {
+  const rows = tools.map(({ name, executions, checks }) => [
+    name,
+    ...Object.values(checks).map(({ status }) => CELLS[status]),
+    String(executions),
+  ])
+  return [
+    table([['tool', ...Object.keys(CHECKS), 'executions'], ...rows]),
+    // Failures last, where the end of a CI log shows them.
+    ...LEVELS.toReversed().flatMap((level) => tools.flatMap((tool) => paragraphs(tool, level))),
+    `${counts.passed} passed, ${counts.failed} failed, ${counts.warning} with warnings, ${counts.skipped} skipped`,
+  ].join('\n\n')
+}
+
+/** One reason often holds up several checks, and is then given once. */
+function paragraphs({ name, file, checks }: ToolReport, level: Finding['level']): string[] {
+  const found = Object.entries(checks).flatMap(([check, { findings }]) =>
+    findings.filter((finding) => finding.level === level).map((finding) => ({ check, ...finding })),
+  )
+  return [...new Map(found.map(({ message, fix }) => [message, fix]))].map(([message, fix]) => {
+    const where = found.filter((each) => each.message === message).map(({ check }) => check)
+    const lines = [
+      `${CELLS[level]}: ${name} (${file}): ${where.join(', ')}`,
+      `  ${message}`,
+      `  ${level === 'skipped' ? 'To run it' : 'Fix'}: ${fix}`,
+    ]
+    return lines.map(printable).join('\n')
+  })
+}

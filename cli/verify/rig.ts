@@ -1,0 +1,76 @@
+import { mkdtemp, rm } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { bundleProject } from '../../infra/compiler/bundle.ts'
+import { call, importOf, valueCode } from '../../infra/compiler/found.ts'
+import type { Project } from '../../infra/compiler/project.ts'
+import type { CheckedTool } from '../../infra/compiler/tool.ts'
+import { MAX_RESULT_BYTES } from '../../shared/limits.ts'
+import type { Manifest, ToolSpec } from '../../shared/manifest.ts'
+import { startThrowaway, type ThrowawayStack } from '../testing/stack.ts'
+import { Script } from './script.ts'
+
+/** Callers that only the throwaway stack has, so that no check depends on the config having such a one. */
+export const OPERATOR = 'verify-operator'
+export const ENTITLED = 'verify-with-every-right'
+export const UNLISTED = 'verify-with-no-tools'
+export const UNSCOPED = 'verify-with-no-scopes'
+
+const WITNESS = {
+  imports: [importOf('witnessed', fileURLToPath(new URL('./witness.js', import.meta.url)))],
+  expression: 'witnessed',
+}
+
+export interface Rig extends Pick<ThrowawayStack, 'url' | 'keys' | 'kill' | 'stop'> {
+  scriptOf(tool: ToolSpec): Script
+  logsOf(tool: ToolSpec): readonly string[]
+}
+
+/** A throwaway stack of these tools, each inside a witness. */
+export async function startRig(
+  project: Project,
+  chosen: readonly CheckedTool[],
+  secrets: Record<string, string>,
+): Promise<Rig> {
+  const folder = await mkdtemp(join(tmpdir(), 'pertool-verify-'))
+  const removeFolder = (): Promise<void> => rm(folder, { recursive: true, force: true, maxRetries: 3 })
+  const scriptOf = ({ functionName }: ToolSpec): Script => new Script(join(folder, functionName))
+  const logs = new Map(chosen.map(({ spec }): [string, string[]] => [spec.name, []]))
+  try {
+    for (const { spec } of chosen) scriptOf(spec).cue = { act: 'refuse' }
+    const tools = chosen.map(({ spec, code, schemas }) => ({
+      // A throttled duplicate would show nothing, and a shortened result could not be compared.
+      spec: { ...spec, concurrency: undefined, provisioned: undefined, maxModelCharacters: 2 * MAX_RESULT_BYTES },
+      code: call(WITNESS, code, valueCode(scriptOf(spec).path)),
+      schemas,
+    }))
+    const build = await bundleProject({ ...project, tools, manifest: isolated(project.manifest, tools) })
+    const onLog = (source: string, line: string): unknown => logs.get(source)?.push(line)
+    const { url, keys, kill, stop } = await startThrowaway(project.root, secrets, { build, onLog })
+    const logsOf = ({ name }: ToolSpec): string[] => logs.get(name) ?? []
+    return { url, keys, kill, scriptOf, logsOf, stop: () => stop().finally(removeFolder) }
+  } catch (error) {
+    await removeFolder()
+    throw error
+  }
+}
+
+function isolated(manifest: Manifest, tools: readonly CheckedTool[]): Manifest {
+  const scopes = [...new Set(tools.flatMap(({ spec }) => spec.scopes))]
+  return {
+    ...manifest,
+    tools: tools.map(({ spec }) => spec),
+    // The sweeper would tell the real approvers, and post late answers to the real platform.
+    approvals: {},
+    platforms: {},
+    jwt: undefined,
+    callers: {
+      ...manifest.callers,
+      [OPERATOR]: { scopes: [], tools: [], operator: true },
+      [ENTITLED]: { scopes, tools: ['*'], operator: false },
+      [UNLISTED]: { scopes, tools: [], operator: false },
+      [UNSCOPED]: { scopes: [], tools: ['*'], operator: false },
+    },
+  }
+}

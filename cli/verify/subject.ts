@@ -1,0 +1,67 @@
+import type { Project } from '../../infra/compiler/project.ts'
+import type { CheckedTool } from '../../infra/compiler/tool.ts'
+import { DATABASE_SECRET, type Manifest, type ToolSpec } from '../../shared/manifest.ts'
+import { toolPattern } from '../../shared/router/catalogue.ts'
+import { type Finding, skipped } from './finding.ts'
+import { waysOut } from './reach.ts'
+
+/** What the user has told `verify` that it may do. */
+export interface Consent {
+  readonly allow?: readonly string[]
+  readonly allowAll?: boolean
+  readonly realDatabase?: boolean
+}
+
+/** What is known of a tool before anything runs. */
+export interface Subject {
+  readonly tool: ToolSpec
+  /** The executors, globals and imports by which its code can leave the process. */
+  readonly ways: readonly string[]
+  /** All that lets it change the real world: those, its secrets and its permissions. */
+  readonly reach: readonly string[]
+  /** Why its own `execute` must not run, if so. */
+  readonly hold?: Finding
+  /** The config's callers that may call it, operators last, and those that may not. */
+  readonly entitled: readonly string[]
+  readonly barred: readonly string[]
+}
+
+export const usesDatabase = ({ secrets }: ToolSpec): boolean => secrets.includes(DATABASE_SECRET)
+
+/** Its secrets, less the URL of the throwaway database. */
+export const realSecretsOf = ({ secrets }: ToolSpec, { realDatabase }: Consent): string[] =>
+  secrets.filter((name) => name !== DATABASE_SECRET || realDatabase)
+
+export async function subjectOf(
+  { root, manifest }: Project,
+  checked: CheckedTool,
+  consent: Consent,
+  isSet: (secret: string) => boolean,
+): Promise<Subject> {
+  const tool = checked.spec
+  const ways = await waysOut(root, checked)
+  const secrets = realSecretsOf(tool, consent)
+  const reach = [
+    ...ways,
+    ...secrets.map((name) => `the secret ${name}`),
+    ...(tool.permissions?.length ? ['permissions'] : []),
+  ]
+  const callers = Object.entries(manifest.callers).sort(([, a], [, b]) => Number(a.operator) - Number(b.operator))
+  const entitled = callers.filter(([, caller]) => mayCall(caller, tool)).map(([name]) => name)
+  const barred = callers.map(([name]) => name).filter((name) => !entitled.includes(name))
+  const unset = secrets.filter((name) => !isSet(name))
+  return { tool, ways, reach, entitled, barred, hold: holdOn(tool, reach, unset, consent) }
+}
+
+function holdOn(tool: ToolSpec, reach: string[], unset: string[], consent: Consent): Finding | undefined {
+  const setSecrets = `Set ${unset.join(', ')} in the environment or .env.`
+  if (tool.effect !== 'read' && reach.length > 0 && !consent.allowAll && !consent.allow?.includes(tool.name)) {
+    const allow = `Point it at a test service, and add --allow ${tool.name}.`
+    const message = `It was not executed, because it changes things and uses ${reach.join(', ')}.`
+    return skipped(message, unset.length > 0 ? `${setSecrets} ${allow}` : allow)
+  }
+  return unset.length > 0 ? skipped('It was not executed, because a secret is not set.', setSecrets) : undefined
+}
+
+const mayCall = ({ scopes, tools }: Manifest['callers'][string], tool: ToolSpec): boolean =>
+  tool.scopes.every((scope) => scopes.includes(scope)) && tools.some((pattern) => toolPattern(pattern).test(tool.name))

@@ -1,0 +1,117 @@
+import { randomUUID } from 'node:crypto'
+import type { Json } from '../../shared/json/json.ts'
+import { Position } from '../../shared/schema/position.ts'
+import { type Answer, Door, type Interrupt, type Waiting } from './door.ts'
+import { type Finding, skipped } from './finding.ts'
+import { ENTITLED, type Rig } from './rig.ts'
+import { sampleOf } from './samples.ts'
+import { type Cue, type Script, type Sighting, sighted } from './script.ts'
+import type { Subject } from './subject.ts'
+
+/** Past the tool's timeout: its lease, and cold starts on a busy machine. */
+const SLACK_MS = 30_000
+
+/** One delivery, and what the witness saw meanwhile. */
+export interface Probe extends Answer {
+  readonly interrupt: Interrupt
+  readonly sightings: readonly Sighting[]
+  /** How often a call got as far as `execute`. */
+  readonly starts: number
+}
+
+/** One tool on the rig. Its probes go one at a time, so whatever the witness sees is the present one's. */
+export class Trial {
+  readonly subject: Subject
+  readonly door: Door
+  readonly script: Script
+  /** The end users to try. Without `--user`, a call names none. */
+  readonly users: readonly (string | undefined)[]
+  readonly probes: Probe[] = []
+  readonly #rig: Rig
+  /** A request that gets as far as `execute`, or else the last one tried. */
+  #base: Omit<Interrupt, 'id'>
+  /** How that request was answered. */
+  admission?: Probe
+
+  constructor(rig: Rig, subject: Subject, users: readonly string[] = []) {
+    const { tool, entitled } = subject
+    this.subject = subject
+    this.door = new Door(rig)
+    this.script = rig.scriptOf(tool)
+    this.users = users.length > 0 ? users : [undefined]
+    this.#rig = rig
+    this.#base = { tool: tool.name, caller: entitled[0] ?? ENTITLED, input: sampleOf(new Position(tool.inputSchema)) }
+  }
+
+  get input(): Json {
+    return this.#base.input
+  }
+
+  get logs(): readonly string[] {
+    return this.#rig.logsOf(this.subject.tool)
+  }
+
+  /** Why no probe can get as far as `execute`, if so. */
+  get obstacle(): Finding | undefined {
+    if (!this.admission || this.admission.starts > 0) return undefined
+    const { code, message } = this.admission
+    const { tool, hold } = this.subject
+    const fixes: Record<string, string | undefined> = {
+      forbidden: 'Name a user whom authorize accepts, with --user.',
+      not_configured: hold?.fix,
+    }
+    const fix = fixes[code] ?? `Give ${tool.name} an example that it accepts.`
+    return skipped(`No call got as far as execute (${code}: ${message}).`, fix)
+  }
+
+  /** Finds the request that the probes start from: the first example that is let in, or else made-up arguments. */
+  async open(): Promise<void> {
+    const inputs = this.subject.tool.examples?.map(({ input }) => input as Json) ?? []
+    for (const input of inputs.length > 0 ? inputs : [this.input]) {
+      this.admission = await this.admit(input)
+      this.#base = this.admission.interrupt
+      if (this.admission.starts > 0) return
+    }
+  }
+
+  /** Tries the arguments on the stand-in, as each caller and user in turn until `authorize` accepts. */
+  async admit(input: Json): Promise<Probe> {
+    const { entitled } = this.subject
+    const senders = (entitled.length > 0 ? entitled : [ENTITLED]).flatMap((caller) =>
+      this.users.map((user) => ({ caller, user })),
+    )
+    const refusals: Probe[] = []
+    for (const sender of senders) {
+      const probe = await this.send({ act: 'refuse' }, { input, ...sender })
+      if (probe.code !== 'forbidden') return probe
+      refusals.push(probe)
+    }
+    return refusals[0] as Probe
+  }
+
+  /** Delivers the base request with these changes. It is a new request, unless they give an `id`. */
+  async send(cue: Cue, changes: Partial<Interrupt> = {}, shouldCancel?: Waiting['shouldCancel']): Promise<Probe> {
+    const interrupt = { ...this.#base, id: randomUUID(), ...changes }
+    const patienceMs = this.subject.tool.timeoutSeconds * 1000 + SLACK_MS
+    const before = this.script.sightings.length
+    this.script.cue = cue
+    const answer = await this.door.deliver(interrupt, { patienceMs, shouldCancel })
+    this.script.cue = { act: 'refuse' }
+    const sightings = this.script.sightings.slice(before)
+    const probe = { ...answer, interrupt, sightings, starts: sighted(sightings, 'start').length }
+    this.probes.push(probe)
+    return probe
+  }
+
+  /** How often a call has got as far as `execute`, in all. */
+  get starts(): number {
+    return sighted(this.script.sightings, 'start').length
+  }
+}
+
+/** How a probe was answered, to end a sentence. */
+export const told = ({ action, code, starts }: Probe): string =>
+  `${action ?? 'no answer'} (${code})${starts > 0 ? ', and the call reached execute' : ''}`
+
+export const isRefused = (probe: Probe, code: string): boolean =>
+  probe.action === 'ERROR' && probe.code === code && probe.starts === 0

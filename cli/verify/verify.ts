@@ -1,0 +1,92 @@
+import { randomUUID } from 'node:crypto'
+import type { Project } from '../../infra/compiler/project.ts'
+import type { CheckedTool } from '../../infra/compiler/tool.ts'
+import { mapValues } from '../../shared/json/json.ts'
+import type { ToolSpec } from '../../shared/manifest.ts'
+import { readSecret } from '../local/dotenv.ts'
+import { CHECKS, type Check } from './checks.ts'
+import type { Finding } from './finding.ts'
+import { Leaks } from './leaks.ts'
+import { type Report, reportOf, type ToolReport, verdictOf } from './report.ts'
+import { startRig } from './rig.ts'
+import { runExamples } from './runs.ts'
+import { isReal, sighted } from './script.ts'
+import { type Consent, realSecretsOf, subjectOf, usesDatabase } from './subject.ts'
+import { Trial } from './trial.ts'
+
+/** A trial mostly waits, but each has a process or two. */
+const SIDE_BY_SIDE = 4
+
+export interface VerifyOptions extends Consent {
+  readonly user?: readonly string[]
+}
+
+export async function verifyTools(
+  project: Project,
+  tools: readonly CheckedTool[],
+  options: VerifyOptions,
+): Promise<Report> {
+  const names = tools.flatMap(({ spec }) => realSecretsOf(spec, options))
+  const given = Object.fromEntries(names.map((name) => [name, readSecret(project.root, name)]))
+  // With a placeholder for what is unset, a call can still get as far as the stand-in.
+  const secrets = mapValues(given, (value) => value ?? randomUUID())
+  const leaks = new Leaks(secrets)
+  const rig = await startRig(project, tools, secrets)
+  const reports = new Map<CheckedTool, ToolReport>()
+
+  async function verifyTool(tool: CheckedTool): Promise<void> {
+    const subject = await subjectOf(project, tool, options, (name) => given[name] !== undefined)
+    reports.set(tool, await check(new Trial(rig, subject, options.user), leaks))
+    rig.kill(tool.spec.name)
+  }
+
+  try {
+    // Reads first, so that what their examples expect does not depend on which writes have run.
+    const reads = tools.filter(({ spec }) => spec.effect === 'read')
+    await inLanes(
+      reads.map((tool) => [tool]),
+      verifyTool,
+    )
+    await inLanes(byState(tools.filter((tool) => !reads.includes(tool))), verifyTool)
+  } finally {
+    await rig.stop()
+  }
+  return reportOf(tools.flatMap((tool) => reports.get(tool) ?? []))
+}
+
+async function check(trial: Trial, leaks: Leaks): Promise<ToolReport> {
+  const { subject } = trial
+  const checks = Object.values<Check>(CHECKS).filter((each) => each.appliesTo?.(subject) ?? true)
+  const found = new Map<Check, Finding[]>()
+  await trial.open()
+  for (const each of checks) found.set(each, (await each.rehearse?.(trial)) ?? [])
+  const runs = await runExamples(trial)
+  for (const each of checks) found.get(each)?.push(...((await each.review?.(trial, runs, leaks)) ?? []))
+
+  const scrubbed = (finding: Finding): Finding => ({ ...finding, message: leaks.scrub(finding.message) })
+  return {
+    name: subject.tool.name,
+    file: subject.tool.file,
+    effect: subject.tool.effect,
+    reaches: subject.reach,
+    executions: sighted(trial.script.sightings, 'start').filter(({ act }) => isReal(act)).length,
+    checks: mapValues<Check, ReturnType<typeof verdictOf>>(CHECKS, (each) => verdictOf(found.get(each)?.map(scrubbed))),
+  }
+}
+
+/** Writes that share a store or the database go in one lane, so that their order is the same on every run. */
+function byState(tools: readonly CheckedTool[]): CheckedTool[][] {
+  const besideDatabase = tools.flatMap(({ spec }) => (usesDatabase(spec) && spec.store) || [])
+  const laneOf = (spec: ToolSpec): string =>
+    usesDatabase(spec) || besideDatabase.includes(spec.store ?? '') ? '' : (spec.store ?? spec.name)
+  const lanes = new Set(tools.map(({ spec }) => laneOf(spec)))
+  return [...lanes].map((lane) => tools.filter(({ spec }) => laneOf(spec) === lane))
+}
+
+async function inLanes<Item>(lanes: readonly Item[][], work: (item: Item) => Promise<void>): Promise<void> {
+  const waiting = lanes.values()
+  async function worker(): Promise<void> {
+    for (const lane of waiting) for (const item of lane) await work(item)
+  }
+  await Promise.all(Array.from({ length: SIDE_BY_SIDE }, worker))
+}
