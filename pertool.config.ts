@@ -11,5 +11,8 @@ export default defineConfig({
   tools: {
     get_office_time: { effect: 'read', examples: [{ input: { office: 'shanghai' } }] },
     MaskContacts: { effect: 'read' },
+    leave_handover_note: {
+      examples: [{ input: { team: 'network', note: 'Watch the VPN' }, output: { replaced: null } }],
+    },
   },
 })

@@ -41,6 +41,7 @@ export async function waysOut(root: string, { code }: CheckedTool): Promise<stri
   const imports = Object.values(built.metafile.outputs).flatMap((output) => output.imports.map(({ path }) => path))
   const ways = [
     ...Object.entries(EXECUTORS).flatMap(([factory, name]) => (new RegExp(`\\b${factory}\\b`).test(text) ? name : [])),
+    ...(/\*\s*as \w+ from"(pertool\/aweeclaw|@aweeclaw\/)/.test(text) ? ['any executor'] : []),
     ...GLOBALS.filter((_, index) => text.includes(`__wayOut${index}_`)),
     ...imports.filter((path) => !HARMLESS.test(path)),
     ...(/\bimport\((?!"[^"]*"\))|\b__require\b(?!\("[^"]*"\)|=)/.test(text) ? ['a computed import'] : []),

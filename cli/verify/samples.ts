@@ -49,8 +49,13 @@ export function sampleOf(position: Position, depth = 0): Json {
 
 /** Each differs from the valid arguments in one place. */
 export function mistakesIn(valid: JsonObject, position: Position): Mistake[] {
-  const extra = { what: `the undeclared argument ${UNDECLARED}`, input: { ...valid, [UNDECLARED]: 1 } }
-  return [...within(valid, position, []), ...(position.allowsExtra(UNDECLARED) ? [] : [extra])]
+  const extras = position.allowsExtra(UNDECLARED)
+    ? at(undefined, position.at(UNDECLARED), [UNDECLARED])
+    : [{ what: `the undeclared argument ${UNDECLARED}`, input: 1 }]
+  return [
+    ...within(valid, position, []),
+    ...extras.map(({ what, input }) => ({ what, input: { ...valid, [UNDECLARED]: input } })),
+  ]
 }
 
 function within(valid: Json | undefined, whole: Position, path: Path): Mistake[] {

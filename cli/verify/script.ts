@@ -15,7 +15,7 @@ export interface Cue {
 }
 
 export type Sighting =
-  | { readonly saw: 'start'; readonly act: Act }
+  | { readonly saw: 'start'; readonly act: Act; readonly isExecutor: boolean }
   | { readonly saw: 'end'; readonly afterMs: number; readonly how: 'returned' | 'refused' | 'threw' }
   | { readonly saw: 'output'; readonly output: Json }
   | { readonly saw: 'outage' | 'no end' }

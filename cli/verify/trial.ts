@@ -11,6 +11,8 @@ import type { Subject } from './subject.ts'
 /** Past the tool's timeout: its lease, and cold starts on a busy machine. */
 const SLACK_MS = 30_000
 
+const AFTER_VALIDATION = ['forbidden', 'not_configured', 'key_required', 'unavailable']
+
 /** One delivery, and what the witness saw meanwhile. */
 export interface Probe extends Answer {
   readonly interrupt: Interrupt
@@ -59,9 +61,15 @@ export class Trial {
     const fixes: Record<string, string | undefined> = {
       forbidden: 'Name a user whom authorize accepts, with --user.',
       not_configured: hold?.fix,
+      unavailable: `Its code threw before execute. To see the log: pertool call ${tool.name}`,
     }
     const fix = fixes[code] ?? `Give ${tool.name} an example that it accepts.`
     return skipped(`No call got as far as execute (${code}: ${message}).`, fix)
+  }
+
+  /** Whether the base request is known to get past the schema. If not, the refusal of a changed one proves nothing. */
+  get hasValidInput(): boolean {
+    return !this.obstacle || AFTER_VALIDATION.includes(this.admission?.code ?? '')
   }
 
   /** Finds the request that the probes start from: the first example that is let in, or else made-up arguments. */

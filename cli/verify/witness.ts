@@ -1,6 +1,8 @@
 // Bundled around each tool's definition, by `verify` alone. It runs in the tool's process.
+import { AsyncLocalStorage } from 'node:async_hooks'
 import { once } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { isExecutor } from '../../shared/executors/executor.ts'
 import { mapValues } from '../../shared/json/json.ts'
 import { toPlain } from '../../shared/json/plain.ts'
 import { RECORDING_MS } from '../../shared/middleware/timeout.ts'
@@ -19,11 +21,12 @@ type Execute = (ctx: ToolContext) => Promise<unknown>
 
 const ABORT_AFTER_MS = 100
 
-let outage: (() => Promise<never>) | undefined
+/** It follows the call, so a request that the tool leaves for later fails too, rather than going out. */
+const outage = new AsyncLocalStorage<() => Promise<never>>()
 
 // Before the tool's modules load, since they may keep a reference to it.
 const realFetch = globalThis.fetch
-globalThis.fetch = (...request) => outage?.() ?? realFetch(...request)
+globalThis.fetch = (...request) => outage.getStore()?.() ?? realFetch(...request)
 
 const refuse = (): Promise<never> => Promise.reject(new ToolError('pertool verify stood in for the tool'))
 
@@ -42,11 +45,10 @@ const ACTS: Record<Act, (ctx: ToolContext, execute: Execute, script: Script) => 
       throw new TypeError('pertool verify made this service fail')
     }
     const store = mapValues({ get: 0, put: 0, delete: 0, list: 0 }, () => fail) as unknown as ToolContext['store']
-    outage = fail
-    await execute({ ...ctx, store })
+    await outage
+      .run(fail, () => execute({ ...ctx, store }))
       .then((output) => noteOutput(script, output))
       .catch(ignore)
-    outage = undefined
     return refuse()
   },
   async abort(ctx, execute, script) {
@@ -71,7 +73,7 @@ export function witnessed(definition: Definition, path: string): Definition {
     const { act } = script.cue
     // One cue is one real execution, even if the stack or an unstable key lets a duplicate through.
     if (isReal(act)) script.cue = { act: 'refuse' }
-    script.note({ saw: 'start', act })
+    script.note({ saw: 'start', act, isExecutor: isExecutor(definition.execute) })
     return ACTS[act](given, (ctx) => timed(script, () => definition.execute(input, ctx)), script)
   }
 

@@ -8,9 +8,8 @@ import { isRefused } from '../trial.ts'
 /** Arguments that the schema rules out get ERROR. Those that slip through meet the stand-in, not the tool. */
 export const invalidArguments: Check = {
   async rehearse(trial) {
-    const { input, obstacle, admission, subject } = trial
-    // If the valid arguments are refused too, a refusal proves nothing.
-    if (obstacle && (admission?.code === 'invalid_arguments' || !isObject(input))) return [obstacle]
+    const { input, obstacle, subject } = trial
+    if (obstacle && (!trial.hasValidInput || !isObject(input))) return [obstacle]
 
     const mistakes = mistakesIn(input as JsonObject, new Position(subject.tool.inputSchema))
     if (mistakes.length === 0)
@@ -24,7 +23,7 @@ export const invalidArguments: Check = {
     return [
       failed(
         `It accepts what its inputSchema rules out: ${accepted.join('; ')}.`,
-        'Take out z.catch, z.coerce or z.preprocess, or declare what they accept. pertool repairs "10" and "false" by itself.',
+        'Take out z.catch or z.preprocess, or declare what they accept. pertool repairs "10" and "false" by itself.',
       ),
     ]
   },

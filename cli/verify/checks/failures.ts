@@ -9,9 +9,6 @@ import { type Trial, told } from '../trial.ts'
 const THROW =
   'Throw a ToolError if nothing happened, and let any other exception through. A returned value is a success.'
 
-/** pertool's executors throw when their service fails, so they have nothing to swallow. */
-const EXECUTORS = ['api_call', 'web_search', 'run_command']
-
 /** A failure comes back as ERROR: one that is thrown, and one of the store or the service behind the tool. */
 export const failures: Check = {
   async rehearse(trial) {
@@ -45,16 +42,17 @@ export const failures: Check = {
 /** Runs the tool's own code on an example, while its store and `fetch` fail. */
 async function inOutage(trial: Trial): Promise<Finding[]> {
   const { tool, hold, ways } = trial.subject
-  if (hold || !tool.examples?.length) return []
-  const others = ways.filter((way) => way !== 'fetch')
-  const clients = others.filter((way) => !EXECUTORS.includes(way))
+  // pertool's executors throw when their service fails, so they have nothing to swallow.
+  const isExecutor = sighted(trial.script.sightings, 'start')[0]?.isExecutor
+  if (hold || isExecutor || !tool.examples?.length) return []
+  const others = [...ways.filter((way) => way !== 'fetch'), ...(usesDatabase(tool) ? ['the database'] : [])]
   const untried = skipped(
-    `Its service was not made to fail: verify can do that to the store and fetch, not to ${clients.join(', ')}.`,
+    `Its service was not made to fail: verify can do that to the store and fetch, not to ${others.join(', ')}.`,
     'Test it against a failing server of your own, with pertool/testing.',
   )
-  const gaps = clients.length > 0 ? [untried] : []
+  const gaps = others.length > 0 ? [untried] : []
   // A write with another way out would take effect, once more than its examples do.
-  const couldAct = tool.effect !== 'read' && (others.length > 0 || usesDatabase(tool))
+  const couldAct = tool.effect !== 'read' && others.length > 0
   if (couldAct || (!tool.store && !ways.includes('fetch'))) return gaps
 
   const probe = await trial.send({ act: 'outage' })

@@ -8,7 +8,7 @@ export const rights: Check = {
   async rehearse(trial) {
     const { tool, barred } = trial.subject
     // Scopes are checked after the arguments, which therefore have to be valid.
-    const blocker = tool.scopes.length > 0 && trial.admission?.code === 'invalid_arguments' && trial.obstacle
+    const blocker = tool.scopes.length > 0 && !trial.hasValidInput && trial.obstacle
     const callers = blocker ? [UNLISTED] : [...barred, UNLISTED, ...(tool.scopes.length > 0 ? [UNSCOPED] : [])]
     const findings: Finding[] = blocker ? [blocker] : []
 
