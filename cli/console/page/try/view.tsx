@@ -1,5 +1,5 @@
 import type { VNode } from 'preact'
-import { useState } from 'preact/hooks'
+import { useEffect, useRef, useState } from 'preact/hooks'
 import { DOORS, type Overview, type ToolView, type Trial, type TrialResult } from '../../api.ts'
 import { Editor } from '../form/editor.tsx'
 import { pretty } from '../json.ts'
@@ -49,6 +49,15 @@ function Bench({ tool, overview, onSent }: TryProps & { tool: ToolView }): VNode
   const caller = overview.callers.find((name) => name === draft.caller) ?? overview.callers[0] ?? ''
   const newTrial = (): Trial => ({ ...fields, caller, key: crypto.randomUUID() })
 
+  // What a send has brought may be below the fold, or beside a field above it.
+  const form = useRef<HTMLFormElement>(null)
+  const hasSent = useRef(false)
+  useEffect(() => {
+    if (hasSent.current && !isSending)
+      form.current?.querySelector('.field:has(.issue), .answer')?.scrollIntoView({ block: 'nearest' })
+    hasSent.current = isSending
+  }, [isSending])
+
   function edit(changes: Partial<Draft>): void {
     const next = { ...(drafts.get(tool.name) ?? fresh), ...changes }
     drafts.set(tool.name, next)
@@ -83,6 +92,7 @@ function Bench({ tool, overview, onSent }: TryProps & { tool: ToolView }): VNode
   const labels = examples.map((_, index) => words.example(index + 1))
   return (
     <form
+      ref={form}
       onSubmit={(event) => event.preventDefault()}
       onKeyDown={(event) =>
         event.key === 'Enter' && (event.ctrlKey || event.metaKey) && !event.repeat && send(newTrial())
