@@ -1,13 +1,14 @@
-// Node 20 cannot run TypeScript, so the benchmark is bundled first. pertool stays outside the bundle, in dist/,
-// because it finds its workers and bootstraps beside its own files.
+// `node bench/run.js <folder>`. Node 20 cannot run TypeScript, so it is bundled first.
+// pertool stays outside the bundle, in dist/, because it finds its workers and bootstraps beside its own files.
 import { fileURLToPath } from 'node:url'
 import { build } from 'esbuild'
 
-const bundle = new URL('../node_modules/.cache/pertool/chaos.mjs', import.meta.url)
+const [name] = process.argv.splice(2, 1)
+const bundle = new URL(`../node_modules/.cache/pertool/${name}.mjs`, import.meta.url)
 const OWN_PACKAGE = /^(\.\.\/)+((cli|infra|shared)\/.+)\.ts$/
 
 await build({
-  entryPoints: [fileURLToPath(new URL('chaos.ts', import.meta.url))],
+  entryPoints: [fileURLToPath(new URL(`${name}/main.ts`, import.meta.url))],
   outfile: fileURLToPath(bundle),
   bundle: true,
   packages: 'external',

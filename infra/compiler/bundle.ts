@@ -30,24 +30,20 @@ export interface Build {
 
 export async function bundleProject(project: Project, onProgress?: (line: string) => void): Promise<Build> {
   const { root, manifest } = project
-  // Split, so that a door's code is loaded only when that door is used.
-  const service = async (name: Service, known: Manifest): Promise<Bundle> =>
-    bundleOf(
-      (
-        await bundle(
-          root,
-          { [name]: serviceEntry(name, known) },
-          { splitting: true, chunkNames: `${name}/[name]-[hash]` },
-        )
-      )(name),
-    )
   const [tools, router, sweeper] = await Promise.all([
     bundleTools(project, onProgress),
-    service('router', manifest),
+    bundleService(root, 'router', manifest),
     // It asks the router for the tools, so that no change to them deploys it again.
-    service('sweeper', { ...manifest, tools: [] }),
+    bundleService(root, 'sweeper', { ...manifest, tools: [] }),
   ])
   return { project, router, sweeper, tools }
+}
+
+/** Split, so that a door's code is loaded only when that door is used. */
+export async function bundleService(root: string, name: Service, manifest: Manifest): Promise<Bundle> {
+  const options = { splitting: true, chunkNames: `${name}/[name]-[hash]` }
+  const filesFor = await bundle(root, { [name]: serviceEntry(name, manifest) }, options)
+  return bundleOf(filesFor(name))
 }
 
 /** In batches, which bounds esbuild's memory and gives a large project something to show. */

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto'
-import { QUICK_CLIENT } from '../shared/aws/client.ts'
+import { QUICK_CLIENT } from '../../shared/aws/client.ts'
 import type { Order } from './project/functions/_payments.ts'
 
 export interface Delivery {

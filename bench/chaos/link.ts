@@ -2,7 +2,7 @@ import { once } from 'node:events'
 import { Agent, createServer, type IncomingMessage, request, type ServerResponse } from 'node:http'
 import { buffer } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { listen, type Service } from '../cli/local/listen.ts'
+import { listen, type Service } from '../../cli/local/listen.ts'
 import { type LinkFault, planLinkFault } from './plan.ts'
 
 /** Stands between the functions and the tables. A `refused` request never arrives; a `lost` one does, unanswered. */

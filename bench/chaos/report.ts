@@ -1,3 +1,4 @@
+import { markdown } from '../harness.ts'
 import type { Row } from './trial.ts'
 
 const COLUMNS: Record<string, (row: Row) => string | number> = {
@@ -10,10 +11,5 @@ const COLUMNS: Record<string, (row: Row) => string | number> = {
   'Link faults': ({ link }) => link.refused + link.lost + link.delayed,
 }
 
-/** In Markdown, as docs/chaos.md has it. */
-export function formatTable(rows: readonly Row[]): string {
-  const line = (cells: (string | number)[]): string => `| ${cells.join(' | ')} |`
-  const headings = Object.keys(COLUMNS)
-  const body = rows.map((row) => line(Object.values(COLUMNS).map((cell) => cell(row))))
-  return [line(headings), `|${'---|'.repeat(headings.length)}`, ...body].join('\n')
-}
+export const formatTable = (rows: readonly Row[]): string =>
+  markdown([Object.keys(COLUMNS), ...rows.map((row) => Object.values(COLUMNS).map((cell) => cell(row)))])

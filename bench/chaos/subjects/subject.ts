@@ -1,10 +1,5 @@
-import { join } from 'node:path'
-import { DIST } from '../../infra/compiler/package.ts'
 import type { Delivery } from '../plan.ts'
 import type { Refund } from '../project/functions/_payments.ts'
-
-/** This code runs from a bundle, so its own URL does not lead to its sources. */
-export const BENCH = join(DIST, '../bench')
 
 export type Answer =
   { readonly status: 'succeeded'; readonly refund: Refund } | { readonly status: 'unknown' | 'retryable' | 'refused' }

@@ -1,16 +1,17 @@
 import { cp, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { LocalStack } from '../../cli/local/stack.ts'
-import type { CallError } from '../../shared/call/errors.ts'
+import { LocalStack } from '../../../cli/local/stack.ts'
+import type { CallError } from '../../../shared/call/errors.ts'
+import { BENCH } from '../../harness.ts'
 import { exchange } from '../project/functions/_http.ts'
 import type { Refund } from '../project/functions/_payments.ts'
-import { type Answer, BENCH, type Subject } from './subject.ts'
+import type { Answer, Subject } from './subject.ts'
 
-/** A tool of bench/project, called over HTTP through the gateway and the router, with the sweeper running. */
+/** A tool of bench/chaos/project, called over HTTP through the gateway and the router, with the sweeper running. */
 export const pertool = (name: string, tool: string): Subject => ({
   name,
   async deploy({ folder, paymentsUrl, link }) {
-    await cp(join(BENCH, 'project'), folder, { recursive: true })
+    await cp(join(BENCH, 'chaos/project'), folder, { recursive: true })
     const config = { name: 'chaos', tools: { [tool]: { config: { paymentsUrl } } } }
     await writeFile(join(folder, 'pertool.config.ts'), `export default ${JSON.stringify(config)}`)
     const stack = await LocalStack.start({ root: folder, port: 0, link, onLog: () => {} })

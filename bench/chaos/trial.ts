@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { leaseMs } from '../shared/limits.ts'
+import { leaseMs } from '../../shared/limits.ts'
 import { FaultyLink } from './link.ts'
 import { PaymentServer } from './payments.ts'
 import type { Load } from './plan.ts'

@@ -1,7 +1,7 @@
 import { IdempotencyConfig, makeIdempotent } from '@aws-lambda-powertools/idempotency'
 import { DynamoDBPersistenceLayer } from '@aws-lambda-powertools/idempotency/dynamodb'
-import { QUICK_CLIENT } from '../../shared/aws/client.ts'
-import { TABLE } from '../../shared/aws/tables.ts'
+import { QUICK_CLIENT } from '../../../shared/aws/client.ts'
+import { TABLE } from '../../../shared/aws/tables.ts'
 import { type Order, type Refund, sendRefund, TIMEOUT_SECONDS } from '../project/functions/_payments.ts'
 
 const { IDEMPOTENCY_TABLE = '', PAYMENTS_URL = '' } = process.env

@@ -1,7 +1,8 @@
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs'
-import { availableParallelism, tmpdir } from 'node:os'
+import { mkdtempSync } from 'node:fs'
+import { availableParallelism } from 'node:os'
 import { join } from 'node:path'
-import { Command, InvalidArgumentError, Option } from 'commander'
+import { Command, Option } from 'commander'
+import { createScratch, wholeNumber } from '../harness.ts'
 import { planLoad } from './plan.ts'
 import { formatTable } from './report.ts'
 import { pertool } from './subjects/pertool.ts'
@@ -14,13 +15,6 @@ const SUBJECTS = {
   reconcile: pertool('pertool with `reconcile`', 'refund_reconciled'),
   powertools,
 }
-
-const wholeNumber =
-  (min: number, max: number) =>
-  (text: string): number => {
-    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text)
-    throw new InvalidArgumentError(`Expected a whole number from ${min} to ${max}.`)
-  }
 
 const { deliveries, seed, handlers, limitSeconds, json } = new Command('npm run chaos --')
   .description('Sends refunds with duplicates, kills and a faulty ledger link, and counts what gets paid.')
@@ -37,10 +31,7 @@ const { deliveries, seed, handlers, limitSeconds, json } = new Command('npm run 
   .parse()
   .opts<{ deliveries: number; seed: number; handlers: (keyof typeof SUBJECTS)[]; limitSeconds: number; json?: true }>()
 
-// Exiting is enough to stop a trial: the reaper then kills the functions' processes.
-const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'pertool-chaos-')))
-process.on('exit', () => rmSync(scratch, { recursive: true, force: true, maxRetries: 3 }))
-process.on('SIGINT', () => process.exit(130)).on('SIGTERM', () => process.exit(143))
+const scratch = createScratch()
 setTimeout(() => {
   console.error(`Gave up after ${limitSeconds} s. Lower --deliveries, or raise --limit-seconds.`)
   process.exit(2)

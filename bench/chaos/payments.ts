@@ -1,6 +1,6 @@
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
 import { json } from 'node:stream/consumers'
-import { listen, type Service } from '../cli/local/listen.ts'
+import { listen, type Service } from '../../cli/local/listen.ts'
 import { killChild } from './children.ts'
 import { type Kill, planKill } from './plan.ts'
 import type { Order, Refund } from './project/functions/_payments.ts'

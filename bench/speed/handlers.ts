@@ -1,0 +1,78 @@
+import { cpSync, readdirSync, statSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import {
+  bundleProject,
+  bundleService,
+  serviceFolder,
+  toolFolder,
+  writeBuild,
+  writeBundle,
+} from '../../infra/compiler/bundle.ts'
+import { loadProject } from '../../infra/compiler/project.ts'
+import { BENCH, bundleByHand } from '../harness.ts'
+import { forRival, forRouter, forTool } from './events.ts'
+import type { Handler } from './meter.ts'
+
+export type Name =
+  | 'write'
+  | 'read'
+  | 'router'
+  | 'routerOfMany'
+  | 'peerWrite'
+  | 'peerWriteCached'
+  | 'peerRead'
+  | 'floorWrite'
+  | 'floorRead'
+
+/** The benchmark's two tools, and as many more as make up the count: each with a schema of its own, and half of them writes. */
+export function createProject(root: string, toolCount: number): string {
+  cpSync(join(BENCH, 'speed/project'), root, { recursive: true })
+  for (let index = 2; index < toolCount; index++) {
+    const source = `
+      import { defineTool } from 'pertool'
+      import * as z from 'zod'
+      export default defineTool({
+        name: 'tool_${index}',
+        description: 'Does the job number ${index}, for a customer. Use it when that job is asked for by name.',
+        inputSchema: z.object({ customer_id: z.string().describe('Whom it is for'), count_${index}: z.int().optional() }),
+        outputSchema: z.object({ said: z.string() }),
+        effect: '${index % 2 ? 'write' : 'read'}',
+        execute: () => ({ said: 'as written' }),
+      })`
+    writeFileSync(join(root, `functions/tool-${index}.ts`), source)
+  }
+  return root
+}
+
+/** pertool's are made by the very functions behind `pertool build`. */
+export async function buildHandlers(scratch: string): Promise<Record<Name, Handler>> {
+  const out = join(scratch, 'build')
+  await writeBuild(await bundleProject(await loadProject(createProject(join(scratch, 'five'), 5))), out)
+  const { root, manifest } = await loadProject(createProject(join(scratch, 'many'), 500))
+  await writeBundle(await bundleService(root, 'router', manifest), join(scratch, 'router-of-many'))
+
+  async function rival(name: string): Promise<Handler> {
+    await bundleByHand(`speed/rivals/${name}.ts`, join(scratch, name))
+    return { folder: join(scratch, name), eventOf: forRival }
+  }
+  const peerWrite = await rival('peer-write')
+  return {
+    write: { folder: toolFolder(out, 'refund_order'), eventOf: forTool },
+    read: { folder: toolFolder(out, 'get_order'), eventOf: forTool },
+    router: { folder: serviceFolder(out, 'router'), eventOf: forRouter },
+    routerOfMany: { folder: join(scratch, 'router-of-many'), eventOf: forRouter },
+    peerWrite,
+    peerWriteCached: { ...peerWrite, environment: { LOCAL_CACHE: 'true' } },
+    peerRead: await rival('peer-read'),
+    floorWrite: await rival('floor-write'),
+    floorRead: await rival('floor-read'),
+  }
+}
+
+/** Of its code, without source maps. */
+export const kilobytesOf = ({ folder }: Handler): number =>
+  Math.round(
+    readdirSync(folder)
+      .filter((name) => name.endsWith('.mjs'))
+      .reduce((bytes, name) => bytes + statSync(join(folder, name)).size, 0) / 1000,
+  )

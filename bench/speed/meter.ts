@@ -1,0 +1,74 @@
+import { spawn, spawnSync } from 'node:child_process'
+import { once } from 'node:events'
+import { writeFileSync } from 'node:fs'
+import { delimiter, join } from 'node:path'
+import { createInterface } from 'node:readline'
+import type { Duplex } from 'node:stream'
+import { pathToFileURL } from 'node:url'
+import { BENCH } from '../harness.ts'
+import type { Account } from './account.ts'
+import type { EventOf, Request } from './events.ts'
+
+export interface Handler {
+  /** Holds `index.mjs`. */
+  readonly folder: string
+  readonly eventOf: EventOf
+  readonly environment?: Record<string, string>
+}
+
+/** Of one phase: CPU time and DynamoDB requests for each call, and the process's peak memory so far. */
+export interface Reading {
+  readonly cpuMs: number
+  readonly requests: number
+  readonly peakMb: number
+}
+
+/** The Node that Lambda has, if it is on the PATH, and else this one. */
+export function findNode(given?: string): { path: string; version: string } {
+  const onPath = (process.env.PATH ?? '').split(delimiter).flatMap((it) => [join(it, 'node'), join(it, 'node24')])
+  const found = (given ? [given] : [process.execPath, ...onPath])
+    .map((path) => ({ path, version: spawnSync(path, ['--version'], { encoding: 'utf8' }).stdout?.trim() ?? '' }))
+    .find(({ version }) => version.startsWith(given ? 'v' : 'v24.'))
+  if (given && !found) throw new Error(`--node ${given} is not a Node that runs`)
+  return found ?? { path: process.execPath, version: process.version }
+}
+
+/** Starts a handler in a new process, and sends it each phase's requests one after another. The first phase loads it. */
+export type Meter = <Phase extends string>(
+  handler: Handler,
+  phases: Record<Phase, readonly Request[]>,
+) => Promise<Record<Phase, Reading>>
+
+export const meterOf =
+  (node: string, account: Account, scratch: string): Meter =>
+  async ({ folder, eventOf, environment }, phases) => {
+    const named = Object.entries<readonly Request[]>(phases)
+    const file = join(scratch, 'phases.json')
+    // A wrong answer ends the process, so no figure is that of a failure.
+    const job = named.map(([, requests]) => ({
+      events: requests.map((request) => JSON.stringify(eventOf(request))),
+      expected: requests[0]?.tool === 'get_order' ? 'status-of-' : 'refund-of-',
+    }))
+    writeFileSync(file, JSON.stringify(job))
+
+    const child = spawn(node, [join(BENCH, 'speed/runtime.js'), pathToFileURL(join(folder, 'index.mjs')).href, file], {
+      env: { ...account.environment, ...environment },
+      stdio: ['ignore', 'pipe', 'inherit', 'pipe'],
+    })
+    const closed = once(child, 'close')
+    let lastLog = ''
+    child.stdout?.on('data', (text) => {
+ lastLog = String(text) })
+    const readings: [string, Reading][] = []
+    const channel = child.stdio[3] as Duplex
+    let counted = account.requests
+    for await (const line of createInterface({ input: channel })) {
+      const [name = '', requests = []] = named[readings.length] ?? []
+      readings.push([name, { ...JSON.parse(line), requests: (account.requests - counted) / requests.length }])
+      counted = account.requests
+      channel.write('.')
+    }
+    const [code] = await closed
+    if (code !== 0 || readings.length < named.length) throw new Error(`The handler in ${folder} failed: ${lastLog}`)
+    return Object.fromEntries(readings) as never
+  }
