@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import type { ToolEvent } from '../../shared/call/call.ts'
+import { requestIdOf } from '../../shared/call/identity.ts'
 import { AGENT_KEY } from './account.ts'
 
 /** A request for a tool. Made twice, it is a duplicate. */
@@ -38,15 +39,8 @@ export const forRouter: EventOf = ({ tool, key, input }) =>
     { authorization: `Bearer ${AGENT_KEY}` },
   )
 
-export const forTool: EventOf = ({ tool, key, input }): ToolEvent => ({
-  kind: 'call',
-  delivery: {
-    tool,
-    arguments: JSON.stringify(input),
-    caller: { name: 'agent', scopes: [] },
-    user: 'u1',
-    sessionId: 's1',
-    requestKey: key,
-    deliveryId: randomUUID(),
-  },
-})
+export const forTool: EventOf = ({ tool, key, input }): ToolEvent => {
+  const sender = { caller: { name: 'agent', scopes: [] }, user: 'u1', sessionId: 's1' }
+  const delivery = { tool, arguments: JSON.stringify(input), ...sender, requestKey: key, deliveryId: randomUUID() }
+  return { kind: 'call', delivery, callId: requestIdOf(delivery) }
+}

@@ -58,7 +58,8 @@ export const meterOf =
     const closed = once(child, 'close')
     let lastLog = ''
     child.stdout?.on('data', (text) => {
- lastLog = String(text) })
+      lastLog = String(text)
+    })
     const readings: [string, Reading][] = []
     const channel = child.stdio[3] as Duplex
     let counted = account.requests

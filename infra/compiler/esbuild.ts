@@ -16,12 +16,10 @@ const ENTRIES: Record<string, string> = {
 /** Imports that only work inside the AIME Chat application. */
 const HOST_IMPORT = /^(@\/|@shared\/|@main\/|electron$)|(^|\/)(providers|app|main|db|mastra|utils|types)(\/|$)/
 
-/** CommonJS packages in an ES module need these. The aliases keep clear of any name in the bundle. */
-const BANNER = [
-  'import{createRequire as __pertoolRequire}from"node:module";import{fileURLToPath as __pertoolPath}from"node:url";',
-  'const require=__pertoolRequire(import.meta.url),__filename=__pertoolPath(import.meta.url),',
-  '__dirname=__pertoolPath(new URL(".",import.meta.url));',
-].join('')
+/** CommonJS packages in an ES module need these. A bundle may have a `process` of its own. */
+const BANNER =
+  'const require=globalThis.process.getBuiltinModule("node:module").createRequire(import.meta.url),' +
+  '__filename=import.meta.filename,__dirname=import.meta.dirname;'
 
 /** Bundles generated entries, each into `<name>/index.mjs` under the project's root, in memory. */
 export async function bundleSources(

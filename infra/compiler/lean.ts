@@ -1,10 +1,12 @@
 import { readFile } from 'node:fs/promises'
-import { createRequire } from 'node:module'
+import { builtinModules, createRequire, isBuiltin } from 'node:module'
 import { posix } from 'node:path'
 import type { Plugin } from 'esbuild'
 import { DIST, sharedModule } from './package.ts'
 
 const require = createRequire(import.meta.url)
+
+const BUILTIN = new RegExp(`^node:|^(${builtinModules.join('|')})$`)
 
 /** pertool sends only text over HTTP/1.1, so undici never reaches these. */
 const UNUSED_IN_UNDICI = /(client-h2|fetch\/body)\.js$/
@@ -17,12 +19,15 @@ export const lean: Plugin = {
       /@aws-sdk[\\/]client-/.test(importer) ? { path: sharedModule('aws/credentials') } : undefined,
     )
 
-    // Importing node:http as an ES module evaluates all of its exports, one of which loads Node's own undici.
-    bundler.onResolve({ filter: /^(node:)?http$/ }, ({ kind }) =>
-      kind === 'require-call' ? undefined : { path: 'node:http', namespace: 'required' },
+    // Importing one of Node's modules evaluates all of its exports, and some of those load much more: node:http loads
+    // undici, and node:fs the streams. Requiring it does not, and lets an import that nothing uses be dropped.
+    bundler.onResolve({ filter: BUILTIN }, ({ path, kind }) =>
+      kind === 'require-call' || !isBuiltin(path)
+        ? undefined
+        : { path: path.replace(/^(node:)?/, 'node:'), namespace: 'required', sideEffects: false },
     )
-    bundler.onLoad({ filter: /./, namespace: 'required' }, () => ({
-      contents: "module.exports = require('node:http')",
+    bundler.onLoad({ filter: /./, namespace: 'required' }, ({ path }) => ({
+      contents: `module.exports = require(${JSON.stringify(path)})`,
     }))
 
     // pertool's undici has a namespace to itself, so that a tool which imports undici still gets all of it.

@@ -30,9 +30,13 @@ export interface Delivery extends ToolCall {
 
 /** What a tool's Lambda is invoked with. It answers with an `Outcome`. */
 export type ToolEvent =
-  | { readonly kind: 'call'; readonly delivery: Delivery }
-  /** The invocation for this delivery died: say what the ledger knows of it, and run nothing. */
-  | { readonly kind: 'inquest'; readonly delivery: Delivery }
+  /** An `inquest` follows an invocation that died: say what the ledger knows of the delivery, and run nothing. */
+  | {
+      readonly kind: 'call' | 'inquest'
+      readonly delivery: Delivery
+      /** The request's own id, which saves a read from loading SHA-256. Absent from an older router, during a deploy. */
+      readonly callId?: string
+    }
   /** The rest are about a call that is in the ledger, and carry only its id. */
   | ({ readonly callId: string; readonly deliveryId: string } & (
       | { readonly kind: 'run' }

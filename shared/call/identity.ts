@@ -31,6 +31,9 @@ export const hashBusinessKey = (businessKey: string): string => digest(['busines
 
 export const formatCallId = ({ tool, key, request }: Address): string => `${tool}.${key}.${request}`
 
+/** What a delivery goes by until the ledger has said which call it belongs to. A read has no other id. */
+export const requestIdOf = (delivery: Delivery): string => formatCallId(addressOf(delivery))
+
 export function parseCallId(callId: string): Address | undefined {
   const [, tool, key, request] = /^([\w.-]{1,128})\.([0-9a-f]{32})\.([0-9a-f]{16})$/.exec(callId) ?? []
   return tool && key && request ? { tool, key, request } : undefined

@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto'
+import { randomUUID } from '../crypto.ts'
 import type { Json } from '../json/json.ts'
 import type { Contract } from '../model/contract.ts'
 import type { CallPage } from '../router/calls.ts'

@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto'
+import { sha256Hex } from '../crypto.ts'
 import { isObject, type Json } from './json.ts'
 
 /** SHA-256 of a value, in hex. The order of keys doesn't count; the order of items does. */
-export const digest = (value: Json): string => createHash('sha256').update(canonical(value)).digest('hex')
+export const digest = (value: Json): string => sha256Hex(canonical(value))
 
 function canonical(value: Json): string {
   if (Array.isArray(value)) return `[${value.map(canonical).join(',')}]`

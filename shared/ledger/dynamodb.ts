@@ -1,19 +1,23 @@
-import { randomUUID } from 'node:crypto'
 import { GetItemCommand, PutItemCommand, QueryCommand } from '@aws-sdk/client-dynamodb'
 import { isNamed, type TimeLeft } from '../aws/client.ts'
 import { dynamodbWithin, type Item, type Sender } from '../aws/dynamodb.ts'
 import { OPEN_INDEX } from '../aws/tables.ts'
+import { randomUUID } from '../crypto.ts'
 import { setting } from '../environment.ts'
 import { MAX_ITEM_VALUE_BYTES } from '../limits.ts'
 import { Chunks } from './chunks.ts'
 import { Ledger } from './ledger.ts'
 import { FORMAT } from './record.ts'
+import { Replays } from './replays.ts'
 import type { Listed, Listing, Row, RowKey, Rows, Write, Written } from './rows.ts'
 
 export const openRows = (timeLeft: TimeLeft): Rows =>
   new DynamoRows(setting('PERTOOL_LEDGER_TABLE'), dynamodbWithin(timeLeft))
 
-export const openLedger = (timeLeft: TimeLeft): Ledger => new Ledger(openRows(timeLeft), Date.now)
+const replays = new Replays()
+
+/** For a tool's process. */
+export const openLedger = (timeLeft: TimeLeft): Ledger => new Ledger(openRows(timeLeft), Date.now, replays)
 
 export class DynamoRows implements Rows {
   readonly #table: string

@@ -1,11 +1,12 @@
-import { randomUUID } from 'node:crypto'
 import { ledgerPrefix } from '../aws/tables.ts'
 import type { ToolCall } from '../call/call.ts'
 import { type Address, addressOf, formatCallId, hashBusinessKey, parseCallId } from '../call/identity.ts'
+import { randomUUID } from '../crypto.ts'
 import type { Json } from '../json/json.ts'
 import { listingOf } from './attention.ts'
 import { asOf, expire, freesKey, isPastWindow, isSettled, kept, retentionMs, supersede } from './lifecycle.ts'
 import type { CallFacts, CallRecord, State } from './record.ts'
+import type { Replays } from './replays.ts'
 import type { Listed, Row, RowKey, Rows, Written } from './rows.ts'
 
 /** A call as it stands now, with the row that it was read from. */
@@ -24,6 +25,11 @@ export interface Claim {
 
 export type Conflict = 'key_taken' | 'key_reused'
 
+/** Gives the next record of a call that failed in a way that lets a duplicate run it again. */
+type Retake = (released: CallRecord, isNewRequest: boolean) => CallRecord
+
+type Move = { readonly write: CallRecord } | { readonly answer: Entry | Conflict }
+
 /** Notes that a request was a duplicate of another's call, whose answer is therefore its own for good. */
 interface Pointer {
   readonly joined: string
@@ -38,52 +44,28 @@ interface Pointer {
  */
 export class Ledger {
   readonly #rows: Rows
+  readonly #replays: Replays | undefined
   readonly now: () => number
 
-  constructor(rows: Rows, now: () => number) {
+  constructor(rows: Rows, now: () => number, replays?: Replays) {
     this.#rows = rows
     this.now = now
+    this.#replays = replays
   }
 
-  /**
-   * Makes the call, with `fresh` as its record, or finds the one that the request is a duplicate of. `again` gives the
-   * next record of a duplicate that failed in a way that lets it run again.
-   */
-  async claim(
-    claim: Claim,
-    fresh: CallRecord,
-    again: (released: CallRecord, isNewRequest: boolean) => CallRecord,
-  ): Promise<Entry | Conflict> {
+  /** Makes the call, with `fresh` as its record, or finds the one that the request is a duplicate of. */
+  async claim(claim: Claim, fresh: CallRecord, again: Retake): Promise<Entry | Conflict> {
+    const remembered = this.#remembered(claim)
+    if (remembered) return remembered
+
     const { address, facts } = claim
     // Most keys are new, so the first request is the write, with no read before it.
     let { written, row } = await this.#write(headKey(address), fresh)
     while (!(written && row)) {
-      const head = this.#entry(row)
-      const expired = head && expire(head.record, this.now())
-      if (expired && expired !== head.record) {
-        ;({ row } = await this.#write(headKey(address), expired, row))
-        continue
-      }
-      const own = head && (await this.#ownCall(claim, head))
-      let next: CallRecord
-      if (!head) {
-        next = fresh
-      } else if (!own && (makesWayFor(head.record, facts) || isPastWindow(head.record, this.now()))) {
-        await this.#archive(head.record)
-        next = { ...fresh, hasEarlier: true }
-      } else {
-        const entry = own ?? head
-        const conflict = conflictBetween(entry.record, facts)
-        if (conflict) return conflict
-        const joins = !own && claim.isRepeatable && !isSettled(entry.record)
-        // However often the router invokes the tool for one delivery, that delivery is one attempt.
-        if (entry !== head || head.record.state.name !== 'released' || head.record.deliveryId === facts.deliveryId) {
-          if (joins) await this.#join(address, entry.record)
-          return entry
-        }
-        next = again(head.record, !own)
-      }
-      ;({ written, row } = await this.#write(headKey(address), next, row))
+      const head = await this.#current(row)
+      const move = head ? await this.#moveAgainst(head, claim, fresh, again) : { write: fresh }
+      if ('answer' in move) return move.answer
+      ;({ written, row } = await this.#write(headKey(address), move.write, head?.row ?? row))
     }
     // Only now: joined any earlier, a request whose retake failed would come back as one that the approval was given to.
     // The call is under way, so this must not fail the request.
@@ -125,8 +107,7 @@ export class Ledger {
   }
 
   async readHead({ pk }: Pick<RowKey, 'pk'>): Promise<Entry | undefined> {
-    const head = this.#entry(await this.#rows.get<CallRecord>({ pk, sk: HEAD }))
-    return head && this.update(head, expire)
+    return this.#current(await this.#rows.get<CallRecord>({ pk, sk: HEAD }))
   }
 
   /** The open calls in one state, as the index has them. */
@@ -143,11 +124,43 @@ export class Ledger {
       const next = change(current.record, this.now())
       if (next === current.record) return current
       const { written, row } = await this.#write(headKey(addressIn(next)), next, current.row)
-      if (written) return { record: next, row }
+      if (written) return this.#noted({ record: next, row })
       const latest = row?.value.id === next.id ? this.#entry(row) : await this.read(next.id)
       if (!latest) throw new Error(`The call ${next.id} is no longer in the ledger`)
       current = latest
     }
+  }
+
+  /** What a claim does about the call that has its key: take its place, run it again, or take its answer. */
+  async #moveAgainst(head: Entry, claim: Claim, fresh: CallRecord, again: Retake): Promise<Move> {
+    const { address, facts, isRepeatable } = claim
+    const own = await this.#ownCall(claim, head)
+    if (!own && (makesWayFor(head.record, facts) || isPastWindow(head.record, this.now()))) {
+      await this.#archive(head.record)
+      return { write: { ...fresh, hasEarlier: true } }
+    }
+
+    const entry = own ?? head
+    const { record } = entry
+    const conflict = conflictBetween(record, facts)
+    if (conflict) return { answer: conflict }
+    // However often the router invokes the tool for one delivery, that delivery is one attempt.
+    if (entry === head && record.state.name === 'released' && record.deliveryId !== facts.deliveryId)
+      return { write: again(record, !own) }
+    if (!own && isRepeatable && !isSettled(record)) await this.#join(address, record)
+    return { answer: this.#noted(entry) }
+  }
+
+  /** Only where the ledger would give this very call: a request may have an earlier one of its own under the key. */
+  #remembered({ address, facts }: Claim): Entry | undefined {
+    const entry = this.#replays?.get(headKey(address).pk, this.now())
+    if (!entry || conflictBetween(entry.record, facts) || isPastWindow(entry.record, this.now())) return undefined
+    return entry.record.id === facts.id || !entry.record.hasEarlier ? entry : undefined
+  }
+
+  #noted(entry: Entry): Entry {
+    this.#replays?.note(headKey(addressIn(entry.record)).pk, entry, this.now())
+    return entry
   }
 
   /**
@@ -189,6 +202,12 @@ export class Ledger {
 
   #write(key: RowKey, record: CallRecord, over?: Row<unknown>): Promise<Written<CallRecord>> {
     return this.#rows.put(key, { value: record, over, expiresAt: record.expiresAt, listing: listingOf(record) })
+  }
+
+  /** With an ending that has come due written first. */
+  async #current(row: Row<CallRecord> | undefined): Promise<Entry | undefined> {
+    const entry = this.#entry(row)
+    return entry && this.update(entry, expire)
   }
 
   #entry(row: Row<CallRecord> | undefined): Entry | undefined {

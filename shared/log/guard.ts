@@ -9,10 +9,19 @@ for (const [method, level] of Object.entries(LEVELS)) {
   console[method as keyof typeof LEVELS] = (...values: unknown[]): void => currentLogger()[level](format(...values))
 }
 
-for (const stream of [process.stdout, process.stderr]) {
+// Node makes each stream when it is first asked for, which most calls never do.
+for (const name of ['stdout', 'stderr'] as const) {
+  const original = Object.getOwnPropertyDescriptor(process, name)
+  let stream: NodeJS.WriteStream | undefined
+  const get = (): NodeJS.WriteStream => (stream ??= redacting(original?.get?.call(process) ?? original?.value))
+  Object.defineProperty(process, name, { get, configurable: true })
+}
+
+function redacting(stream: NodeJS.WriteStream): NodeJS.WriteStream {
   const write = stream.write.bind(stream) as (chunk: string, ...rest: unknown[]) => boolean
   stream.write = (chunk: string | Uint8Array, ...rest: unknown[]): boolean =>
     write(redactor.text(typeof chunk === 'string' ? chunk : Buffer.from(chunk).toString()), ...rest)
+  return stream
 }
 
 function die(error: unknown): void {

@@ -3,14 +3,12 @@ import { isObject, type Json, type JsonObject, mapValues } from '../json/json.ts
 import { toPlain } from '../json/plain.ts'
 import { redactor } from '../secrets/redactor.ts'
 import { mapStack } from './stack.ts'
+import { writeLine } from './write.ts'
 
 export type Level = 'debug' | 'info' | 'warn' | 'error'
 
 /** Writes JSON lines, without secrets. An object after the message adds its fields; an error adds its stack. */
 export type Logger = Record<Level, (message: unknown, ...details: unknown[]) => void>
-
-/** Bound before the guard wraps it: these lines are redacted as data, which keeps them valid JSON. */
-const writeLine = process.stdout.write.bind(process.stdout)
 
 export function createLogger(fields: JsonObject): Logger {
   const at =
@@ -19,7 +17,7 @@ export function createLogger(fields: JsonObject): Logger {
       const line = redactor.json({ ...fieldsOf(details), message: format(message) }) as JsonObject
       const head = { time: new Date().toISOString(), level, ...fields }
       // The head comes first for the reader, and again so that no detail overwrites it.
-      writeLine(`${JSON.stringify({ ...head, message: line.message, ...line, ...head })}\n`)
+      writeLine(JSON.stringify({ ...head, message: line.message, ...line, ...head }))
     }
   return { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') }
 }

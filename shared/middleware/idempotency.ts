@@ -1,5 +1,5 @@
-import { randomUUID } from 'node:crypto'
 import { failed, type Outcome, rejected, unknown } from '../call/outcome.ts'
+import { randomUUID } from '../crypto.ts'
 import { digest } from '../json/digest.ts'
 import type { Conflict, Entry, Ledger } from '../ledger/ledger.ts'
 import { begin, mourn, retake } from '../ledger/lifecycle.ts'

@@ -7,7 +7,8 @@ let isCold = true
 
 /** One line for each delivery. Arguments and results stay out of it: they are the users' data. */
 export const log: Middleware = async (call, next) => {
-  const startedAt = performance.now()
+  // Not `performance`, which Node would first have to load.
+  const startedAt = process.uptime()
   const coldStart = isCold
   isCold = false
 
@@ -27,7 +28,7 @@ export const log: Middleware = async (call, next) => {
     version: outcome.version ?? 0,
     replayed,
     caller: call.caller.name,
-    duration_ms: Math.round(performance.now() - startedAt),
+    duration_ms: Math.round((process.uptime() - startedAt) * 1000),
     cold_start: coldStart,
   })
   return { ...(status === 'rejected' ? redactOutcome(outcome) : outcome), callId }

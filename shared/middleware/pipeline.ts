@@ -1,5 +1,5 @@
 import type { ToolEvent } from '../call/call.ts'
-import { addressOf, formatCallId } from '../call/identity.ts'
+import { requestIdOf } from '../call/identity.ts'
 import { type Outcome, rejected } from '../call/outcome.ts'
 import type { Entry } from '../ledger/ledger.ts'
 import { logAs } from '../log/current.ts'
@@ -42,7 +42,7 @@ function fromRecord(event: Exclude<ToolEvent, { delivery: unknown }>, entry: Ent
 
 export async function handle(event: ToolEvent, tool: Tool, services: Services): Promise<Outcome> {
   if ('delivery' in event) {
-    const id = formatCallId(addressOf(event.delivery))
+    const id = event.callId ?? requestIdOf(event.delivery)
     return FROM_REQUEST[event.kind]({ ...event.delivery, tool, services, id, logger: logAs(tool.name, id) })
   }
 

@@ -1,6 +1,7 @@
 // The steps that take a call on from its record, when the request that made it is long gone.
-import { randomUUID } from 'node:crypto'
+
 import { failed, invalid, type Outcome } from '../call/outcome.ts'
+import { randomUUID } from '../crypto.ts'
 import { isObject, type Json } from '../json/json.ts'
 import { applyRuling } from '../ledger/decisions.ts'
 import type { Entry } from '../ledger/ledger.ts'

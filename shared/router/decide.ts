@@ -1,6 +1,6 @@
-import { randomUUID } from 'node:crypto'
 import type { ToolEvent } from '../call/call.ts'
 import { invalid, type Outcome, rejected } from '../call/outcome.ts'
+import { randomUUID } from '../crypto.ts'
 import { parseUnrounded } from '../json/exact.ts'
 import { isObject, type Json } from '../json/json.ts'
 import { applyRuling, wrongState } from '../ledger/decisions.ts'

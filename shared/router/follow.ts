@@ -1,6 +1,6 @@
-import { randomUUID } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Outcome } from '../call/outcome.ts'
+import { randomUUID } from '../crypto.ts'
 import { mourn } from '../ledger/lifecycle.ts'
 import { outcomeOf } from '../ledger/record.ts'
 import { isLong, type ToolSpec } from '../manifest.ts'

@@ -1,7 +1,7 @@
-import { randomUUID } from 'node:crypto'
 import { DeleteItemCommand, GetItemCommand, PutItemCommand, QueryCommand } from '@aws-sdk/client-dynamodb'
 import { isNamed } from '../aws/client.ts'
 import { dynamodb, type Item } from '../aws/dynamodb.ts'
+import { randomUUID } from '../crypto.ts'
 import { setting } from '../environment.ts'
 import { digest } from '../json/digest.ts'
 import { toPlain } from '../json/plain.ts'

@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto'
+import { randomUUID } from '../crypto.ts'
 import { needsPerson, STUCK_MS } from '../ledger/attention.ts'
 import type { Entry } from '../ledger/ledger.ts'
 import { isSettled } from '../ledger/lifecycle.ts'

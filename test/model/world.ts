@@ -3,6 +3,7 @@
 import { toolHandler } from '../../shared/handlers/tool.ts'
 import { DynamoRows } from '../../shared/ledger/dynamodb.ts'
 import { Ledger } from '../../shared/ledger/ledger.ts'
+import { Replays } from '../../shared/ledger/replays.ts'
 import { lambdaTimeoutSeconds } from '../../shared/limits.ts'
 
 const NEVER = new Promise(() => {})
@@ -19,6 +20,8 @@ export class World {
   skewMs = 0
   /** The record of every write that has been applied. */
   written = []
+  /** Every other process of a tool has this cache, as if it were one warm process. */
+  replays = new Replays()
 
   constructor(tools, { ignoresConditions = false } = {}) {
     this.tools = tools
@@ -75,7 +78,12 @@ export class World {
 
   ledgerFor(process) {
     const client = { send: ({ input }) => this.step(process, () => this.#dynamodb(input)) }
-    return new Ledger(new DynamoRows('ledger', client), () => this.now + process.skewMs)
+    const isWarm = process.tool && this.processes.indexOf(process) % 2 === 0
+    return new Ledger(
+      new DynamoRows('ledger', client),
+      () => this.now + process.skewMs,
+      isWarm ? this.replays : undefined,
+    )
   }
 
   /** What a router or a sweeper reaches. `invocations` says how Lambda mistreats its first one. */

@@ -1,5 +1,5 @@
-import { randomUUID } from 'node:crypto'
 import pg, { type Client, type QueryResult } from 'pg'
+import { randomUUID } from '../../crypto.ts'
 import { parseUnrounded } from '../../json/exact.ts'
 import type { JsonObject } from '../../json/json.ts'
 import { toPlain } from '../../json/plain.ts'
