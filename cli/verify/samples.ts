@@ -1,5 +1,6 @@
+import { precompile } from '../../infra/compiler/ajv.ts'
 import { formatPath, isObject, type Json, type JsonObject, type Path } from '../../shared/json/json.ts'
-import { type JsonSchema, type Position, typeOf } from '../../shared/schema/position.ts'
+import { type JsonSchema, Position, typeOf } from '../../shared/schema/position.ts'
 
 const MAX_DEPTH = 6
 /** A longer text or list would be refused for the request's size, not by the schema. */
@@ -24,6 +25,9 @@ export interface Mistake {
   readonly input: Json
 }
 
+/** How a value is wrong, and that value if there is one. */
+type Attempt = [how: string, input: Json | undefined]
+
 /** A guess at a valid value, for a tool without examples. Only a stand-in ever gets it. */
 export function sampleOf(position: Position, depth = 0): Json {
   const schema: JsonSchema = Object.assign({}, ...position.schemas.toReversed())
@@ -33,8 +37,12 @@ export function sampleOf(position: Position, depth = 0): Json {
   const least = Number(schema.minimum ?? Number(schema.exclusiveMinimum ?? 0) + 1)
   switch (depth === 0 ? 'object' : position.types.findLast((type) => type !== 'null')) {
     case 'object': {
-      const names = position.names.filter((name) => position.requires(name))
-      return Object.fromEntries(names.map((name) => [name, sampleOf(position.at(name), depth + 1)]))
+      const fill = (of: Position): JsonObject =>
+        Object.fromEntries(
+          of.names.filter((name) => of.requires(name)).map((name) => [name, sampleOf(of.at(name), depth + 1)]),
+        )
+      // What all of a union's branches require picks one, which may require more.
+      return fill(position.narrowedTo(fill(position)))
     }
     case 'array':
       return Array.from({ length: Number(schema.minItems ?? 0) }, (_, index) => sampleOf(position.at(index), depth + 1))
@@ -48,14 +56,26 @@ export function sampleOf(position: Position, depth = 0): Json {
 }
 
 /** Each differs from the valid arguments in one place. */
-export function mistakesIn(valid: JsonObject, position: Position): Mistake[] {
+export function mistakesIn(valid: JsonObject, schema: JsonSchema): Mistake[] {
+  const position = new Position(schema)
+  const accepts = validatorOf(schema)
   const extras = position.allowsExtra(UNDECLARED)
     ? at(undefined, position.at(UNDECLARED), [UNDECLARED])
     : [{ what: `the undeclared argument ${UNDECLARED}`, input: 1 }]
   return [
-    ...within(valid, position, []),
+    // In a union, what one branch rules out another may take.
+    ...within(valid, position, []).filter(({ input }) => !accepts(input)),
     ...extras.map(({ what, input }) => ({ what, input: { ...valid, [UNDECLARED]: input } })),
   ]
+}
+
+/** zod's metadata can make a schema that Ajv does not compile. Every mistake is then tried. */
+function validatorOf(schema: JsonSchema): (input: Json) => boolean {
+  try {
+    return precompile(schema, { file: '', place: [] }).validate
+  } catch {
+    return () => false
+  }
 }
 
 function within(valid: Json | undefined, whole: Position, path: Path): Mistake[] {
@@ -78,34 +98,34 @@ function within(valid: Json | undefined, whole: Position, path: Path): Mistake[]
 }
 
 function at(valid: Json | undefined, position: Position, path: Path): Mistake[] {
-  const misfit = MISFITS.find((value) => !position.types.includes(typeOf(value)))
-  // In a union, what one branch rules out another may take.
-  const [only = {}] = position.schemas.length === 1 ? position.schemas : []
-  const wrong: [string, Json | undefined][] = [['of the wrong type', misfit], ...pastLimits(only)]
+  const isTaken = (value: Json): boolean => position.types.includes(typeOf(value))
+  // A limit tried with another type would be repaired, or refused for its type.
+  const limits = position.schemas.flatMap((schema) => pastLimits(schema, valid))
+  const wrong: Attempt[] = [
+    ['of the wrong type', MISFITS.find((value) => !isTaken(value))],
+    ...limits.filter(([, input]) => input !== undefined && isTaken(input)),
+  ]
   return [
     ...wrong.flatMap(([how, input]) => (input === undefined ? [] : { what: `${formatPath(path)} ${how}`, input })),
     ...within(valid, position, path),
   ]
 }
 
-function pastLimits({
-  type,
-  enum: listed,
-  minimum,
-  maximum,
-  minLength,
-  maxLength,
-}: JsonSchema): [string, Json | undefined][] {
+function pastLimits(schema: JsonSchema, valid: Json | undefined): Attempt[] {
   const past = (limit: unknown, step: number): number | undefined =>
     typeof limit === 'number' && Number.isSafeInteger(Math.trunc(limit) + step) ? limit + step : undefined
-  const text = (length: number | undefined): string | undefined =>
-    type === 'string' && length !== undefined && length >= 0 && length < MAX_LENGTH ? 'x'.repeat(length) : undefined
+  const list = (length: number | undefined, item: Json | undefined): Json[] | undefined =>
+    item !== undefined && length !== undefined && length >= 0 && length < MAX_LENGTH
+      ? Array(length).fill(item)
+      : undefined
+  const item = Array.isArray(valid) ? valid[0] : undefined
   return [
-    ['outside its enum', listed ? 'not one of them' : undefined],
-    ['under its minimum', past(minimum, -1)],
-    ['over its maximum', past(maximum, 1)],
-    ['with a fraction', type === 'integer' ? 1.5 : undefined],
-    ['too short', text(past(minLength, -1))],
-    ['too long', text(past(maxLength, 1))],
+    ['outside its enum', schema.enum ? 'not one of them' : undefined],
+    ['outside its enum', Array.isArray(schema.enum) ? past(Math.max(...schema.enum), 1) : undefined],
+    ['under its minimum', past(schema.minimum, -1) ?? past(schema.exclusiveMinimum, 0)],
+    ['over its maximum', past(schema.maximum, 1) ?? past(schema.exclusiveMaximum, 0)],
+    ['with a fraction', schema.type === 'integer' ? 1.5 : undefined],
+    ['too short', list(past(schema.minLength, -1), 'x')?.join('') ?? list(past(schema.minItems, -1), item)],
+    ['too long', list(past(schema.maxLength, 1), 'x')?.join('') ?? list(past(schema.maxItems, 1), item)],
   ]
 }

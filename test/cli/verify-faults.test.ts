@@ -13,6 +13,24 @@ beforeAll(async () => {
     ...tool('off_schema', `outputSchema: z.object({ n: z.number() }), execute: () => ({ n: 'one' })`),
     ...tool('takes_anything', `inputSchema: z.looseObject({}), description: '', name: 'takes.anything'`),
     ...tool('catches', `inputSchema: z.object({ id: z.string().catch('a') })`),
+    ...tool(
+      'clamps',
+      `inputSchema: z.object({
+         cents: z.preprocess((n) => (typeof n === 'number' ? Math.min(Math.max(n, 1), 9) : n), z.number().positive().max(9)),
+         unit: z.preprocess((unit) => (typeof unit === 'string' ? 'EUR' : unit), z.enum(['EUR']).nullable()),
+         note: z.preprocess((note) => note?.slice?.(0, 3) ?? note, z.string().max(3)),
+         tags: z.preprocess((tags) => tags?.slice?.(0, 1) ?? tags, z.array(z.string()).max(1)),
+       }),
+       examples: [{ input: { cents: 1, unit: 'EUR', note: '', tags: ['a'] } }]`,
+    ),
+    ...tool(
+      'unions',
+      `inputSchema: z.discriminatedUnion('by', [
+         z.object({ by: z.literal('size'), size: z.union([z.int().min(1).max(5), z.number().min(6)]) }),
+         z.object({ by: z.literal('name'), name: z.string() }),
+       ]),
+       examples: []`,
+    ),
     ...tool('record', `inputSchema: z.record(z.string(), z.string())`),
     ...tool('random_key', `effect: 'write', idempotencyKey: () => String(Math.random())`),
     ...tool(
@@ -49,6 +67,7 @@ test.each([
   ['off_schema', ['examples'], /invalid_output.*mend the schema/],
   ['takes.anything', ['arguments'], /accepts any arguments/],
   ['catches', ['arguments'], /id of the wrong type.*z\.catch/],
+  ['clamps', ['arguments'], /cents under its min.*over its max.*unit outside its enum.*note too long.*tags too long/],
   ['random_key', ['repeats'], /delivered three times, ran 3 times.*no clock/],
   ['counted_key', ['repeats'], /Delivered again, examples\[0\] ran again/],
   ['reports_failure', ['failures'], /returned \{ success: false \}.*Throw a ToolError/],
@@ -69,6 +88,10 @@ test('neither arguments that slip through nor a broken key execute the tool', ()
 
 test('a schema that only gives the type of its extras still rules something out', () => {
   expect(run.said('record', 'arguments')).toBe('passed')
+})
+
+test('a union gets valid arguments without an example, and may take what only one of its branches rules out', () => {
+  expect(run.said('unions', 'arguments')).toBe('passed')
 })
 
 test('no form of a secret is printed', () => {

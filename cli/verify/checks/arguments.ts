@@ -1,5 +1,4 @@
 import { isObject, type JsonObject } from '../../../shared/json/json.ts'
-import { Position } from '../../../shared/schema/position.ts'
 import type { Check } from '../checks.ts'
 import { failed } from '../finding.ts'
 import { mistakesIn } from '../samples.ts'
@@ -11,18 +10,18 @@ export const invalidArguments: Check = {
     const { input, obstacle, subject } = trial
     if (obstacle && (!trial.hasValidInput || !isObject(input))) return [obstacle]
 
-    const mistakes = mistakesIn(input as JsonObject, new Position(subject.tool.inputSchema))
+    const mistakes = mistakesIn(input as JsonObject, subject.tool.inputSchema)
     if (mistakes.length === 0)
       return [failed('Its inputSchema accepts any arguments.', 'Declare each argument, with its type.')]
 
-    const accepted: string[] = []
+    const accepted = new Set<string>()
     for (const { what, input } of [...mistakes, { what: 'a list in place of the arguments', input: [1] }]) {
-      if (!isRefused(await trial.send({ act: 'refuse' }, { input }), 'invalid_arguments')) accepted.push(what)
+      if (!isRefused(await trial.send({ act: 'refuse' }, { input }), 'invalid_arguments')) accepted.add(what)
     }
-    if (accepted.length === 0) return []
+    if (accepted.size === 0) return []
     return [
       failed(
-        `It accepts what its inputSchema rules out: ${accepted.join('; ')}.`,
+        `It accepts what its inputSchema rules out: ${[...accepted].join('; ')}.`,
         'Take out z.catch or z.preprocess, or declare what they accept. pertool repairs "10" and "false" by itself.',
       ),
     ]
