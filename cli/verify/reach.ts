@@ -3,9 +3,9 @@ import { DIST } from '../../infra/compiler/package.ts'
 import { sourceRewrites } from '../../infra/compiler/sources.ts'
 import type { CheckedTool } from '../../infra/compiler/tool.ts'
 
-/** What is known to stay inside the process. Any other import may be a client of something. */
+/** What is known to stay inside the process. Any other import may be a client of something, as `pertool/client` is. */
 const HARMLESS =
-  /^(pertool|zod|@aweeclaw\/scenario-sdk|(node:)?(assert|buffer|crypto|events|os|path|perf_hooks|querystring|stream|string_decoder|timers|url|util|zlib))(\/|$)/
+  /^(pertool(\/aime|\/aweeclaw)?$|zod|@aweeclaw\/scenario-sdk|(node:)?(assert|buffer|crypto|events|os|path|perf_hooks|querystring|stream|string_decoder|timers|url|util|zlib))(\/|$)/
 
 /** The globals that open connections, or through which code could get at one unseen. */
 const GLOBALS = [

@@ -12,6 +12,7 @@ test.each([
   [`import { send } from './_send.ts'; export default send`, ['fetch']],
   [`export default () => globalThis['fet' + 'ch']`, ['globalThis']],
   [`import Stripe from 'stripe'; export default Stripe`, ['stripe']],
+  [`import { createClient } from 'pertool/client'; export default createClient`, ['pertool/client']],
   [`export default () => import('node:https')`, ['node:https']],
   [`export default () => require('child_process')`, ['child_process']],
   [`export default (name) => import(name)`, ['a computed import']],
