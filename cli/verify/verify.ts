@@ -3,7 +3,9 @@ import type { Project } from '../../infra/compiler/project.ts'
 import type { CheckedTool } from '../../infra/compiler/tool.ts'
 import { mapValues } from '../../shared/json/json.ts'
 import type { ToolSpec } from '../../shared/manifest.ts'
+import { CommandError } from '../command-error.ts'
 import { readSecret } from '../local/dotenv.ts'
+import { untilStopped } from '../signals.ts'
 import { CHECKS, type Check } from './checks.ts'
 import type { Finding } from './finding.ts'
 import { Leaks } from './leaks.ts'
@@ -31,6 +33,7 @@ export async function verifyTools(
   // With a placeholder for what is unset, a call can still get as far as the stand-in.
   const secrets = mapValues(given, (value) => value ?? randomUUID())
   const leaks = new Leaks(secrets)
+  const stopped = untilStopped()
   const rig = await startRig(project, tools, secrets)
   const reports = new Map<CheckedTool, ToolReport>()
 
@@ -40,7 +43,7 @@ export async function verifyTools(
     rig.kill(tool.spec.name)
   }
 
-  try {
+  async function verifyAll(): Promise<void> {
     // Reads first, so that what their examples expect does not depend on which writes have run.
     const reads = tools.filter(({ spec }) => spec.effect === 'read')
     await inLanes(
@@ -48,10 +51,15 @@ export async function verifyTools(
       verifyTool,
     )
     await inLanes(byState(tools.filter((tool) => !reads.includes(tool))), verifyTool)
-  } finally {
-    await rig.stop()
   }
+
+  // Stopping the rig also ends the trials that are under way.
+  await Promise.race([stopped.then(interrupt), verifyAll()]).finally(rig.stop)
   return reportOf(tools.flatMap((tool) => reports.get(tool) ?? []))
+}
+
+function interrupt(): never {
+  throw new CommandError('Stopped before the end. An example that was executing has been cut off.')
 }
 
 async function check(trial: Trial, leaks: Leaks): Promise<ToolReport> {

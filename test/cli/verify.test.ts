@@ -1,7 +1,8 @@
+import { readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { pertool } from '../support/cli.ts'
-import { createProject } from '../support/project.ts'
+import { BIN, eventually, isAlive, pertool, start } from '../support/cli.ts'
+import { config, createProject } from '../support/project.ts'
 import { tool, verify } from '../support/verify.ts'
 
 /** Spoils the way into the stack: ERROR is lost, and a request for `sound` gets the best key, that name and a new id. */
@@ -66,6 +67,35 @@ test('it prints a table of the tools that were named, each failure with its fix,
   expect(stdout).toMatch(/skipped: owned .*\n.*forbidden.*\n {2}To run it: .*--user/)
   expect(stdout).not.toContain('\u001b')
   expect(stdout).not.toContain('other')
+})
+
+const PROBE = `import { effect } from './_probe.ts'`
+
+test('--allow-all executes every write, and --stage applies its overrides', async () => {
+  const project = createProject(undefined, {
+    ...config({ stages: { prod: { tools: { pays: { config: { bank: 'of prod' } } } } } }),
+    ...tool('pays', `effect: 'write', execute: (_, ctx) => effect(ctx.config.bank)`, PROBE),
+  })
+  const run = await verify(project, ['--allow-all', '--stage', 'prod'])
+
+  expect(run.stderr).toContain('all are allowed')
+  expect(project.effects()).toMatchObject([{ tag: 'of prod' }])
+})
+
+test('Ctrl-C leaves no folder and no process behind, and is no pass', async () => {
+  const project = createProject(undefined, {
+    ...tool('slow', `execute: () => sleep(15_000, effect(process.pid))`, PROBE),
+    'tmp/.keep': '',
+  })
+  const TMPDIR = join(project.root, 'tmp')
+  const run = start(process.execPath, [BIN, 'verify'], { cwd: project.root, env: { TMPDIR } })
+  await eventually(() => project.effects()).toHaveLength(1)
+  run.child.kill('SIGINT')
+
+  expect(await run.ended).toEqual([1, null])
+  expect(run.stderr).toMatch(/Stopped before the end.*\n$/)
+  expect(readdirSync(TMPDIR)).toEqual(['.keep'])
+  expect(isAlive(project.effects()[0].tag)).toBe(false)
 })
 
 test.each([
