@@ -30,7 +30,7 @@ export async function decide(target: Target, decision: Decision): Promise<Partia
   if (action === 'retry' || action === 'dismiss') return send('POST', `/deliveries/${id}/${action}`)
   const post = (route: string, body?: string): Promise<Envelope> =>
     send('POST', `/calls/${id}/${route}?version=${version}`, body)
-  if (action === 'resume') return post(action, json)
+  if (action === 'resume') return post(action, json?.trim() || '{}')
   if (action === 'succeeded') return post('resolve', bodyOf(reason, action, json?.trim() || undefined))
   return action === 'not_executed' ? post('resolve', bodyOf(reason, action)) : post(action, bodyOf(reason))
 }

@@ -69,9 +69,9 @@ function parseReply(body: string): { call_id?: string | null; replayed?: boolean
 /** A model is given the issues only within the message, which is where they are read back from. */
 function issuesIn({ code, message = '' }: { code: string; message?: string }): Issue[] {
   if (code !== 'invalid_arguments') return []
-  const parts = message.slice(message.indexOf('. ') + 2).split(/; (?=[^\s:]+: )/)
+  const parts = message.slice(message.indexOf('. ') + 2).split(/; (?=[^:;]+: )/)
   return parts.flatMap((part) => {
-    const [, path, said] = /^([^\s:]+): (.*)$/s.exec(part) ?? []
+    const [, path, said] = /^([^:;]+): (.*)$/s.exec(part) ?? []
     return path && said ? { path, message: said } : []
   })
 }

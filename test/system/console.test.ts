@@ -110,14 +110,33 @@ describe('Try it', () => {
     })
   })
 
+  test("follows a union's branch, takes what a union has not listed, and unfolds a recursive schema on request", async () => {
+    const page = await open('try/echo')
+    await rawJson(page).fill('{"to": {"kind": "card", "last4": "4242"}}')
+    await field(page, 'kind').selectOption({ label: 'bank' })
+    await field(page, 'limit').fill('7')
+    expect(await field(page, 'leaf').count()).toBe(1)
+    await press(page, 'Fill in')
+    await field(page, 'leaf').nth(1).fill('x')
+    expect(JSON.parse(await rawJson(page).inputValue())).toEqual({
+      to: { kind: 'bank' },
+      limit: 7,
+      tree: { left: { leaf: 'x' } },
+    })
+  })
+
   test.each(['http', 'agentworks'])('puts an error beside its field (%s)', async (door) => {
     const page = await open('try/echo')
-    await rawJson(page).fill('{"count": "many", "lines": [{"sku": "A1"}, {"sku": "x"}]}')
+    await rawJson(page).fill('{"count": "many", "lines": [{"sku": "A1"}, {"sku": "x"}], "extra": {"a b": true}}')
     await field(page, 'Door').selectOption(door)
     await press(page, 'Send')
     await shown(page, '.answer').toContain('invalid_arguments')
     const fields = await page.locator('.field:has([aria-invalid=true])').allInnerTexts()
-    expect(fields).toEqual([expect.stringMatching(/^count.*number/s), expect.stringMatching(/^sku.*2/s)])
+    expect(fields).toEqual([
+      expect.stringMatching(/^count.*number/s),
+      expect.stringMatching(/^sku.*2/s),
+      expect.stringMatching(/^extra.*a b.*number/s),
+    ])
   })
 })
 
@@ -134,6 +153,11 @@ test('Calls appear as they are made, with their states, logs and a chart', async
   )
   await shown(page, '.row >> nth=0').toMatch(/succeeded.*\d+ ms/s)
   await shown(page, '.list').toContain('cold start')
+})
+
+test("a call's logs show the characters that cannot be seen", async () => {
+  const call = await dev.call('pay', { tag: 'a\u202eb', cents: 1 }, { key: unique() })
+  await shown(await open(`calls/${call.call_id}`), '.timeline').toContain('tag="a\\u202eb"')
 })
 
 describe('The inbox', () => {
@@ -174,6 +198,20 @@ describe('The inbox', () => {
     await field(page, 'year').fill('2026')
     await press(page, 'Send the answer')
     await shown(page, '.outcome').toMatch(/succeeded.*2026/s)
+  })
+
+  test('an answer that is one text starts empty, and can be emptied again', async () => {
+    const asks = 'resumeSchema: z.string(), execute: (_, ctx) => ctx.resumeData ?? ctx.suspend("Who?")'
+    project.write('functions/who.ts', toolSource('who', asks))
+    await names(await open('tools')).toContain('who')
+    await eventually(async () => (await dev.call('who', {}, { key: 'who' })).status).toBe('suspended')
+    const page = await open(`inbox/${(await dev.call('who', {}, { key: 'who' })).call_id}`)
+    const answer = field(page, 'Your answer')
+    await answer.pressSequentially('x')
+    await answer.press('Backspace')
+    await answer.pressSequentially('Ada')
+    await press(page, 'Send the answer')
+    await shown(page, '.outcome').toMatch(/succeeded.*"Ada"/s)
   })
 
   test.each([

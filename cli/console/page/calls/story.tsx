@@ -1,6 +1,6 @@
 import type { VNode } from 'preact'
 import type { CallStory } from '../../api.ts'
-import { pretty } from '../json.ts'
+import { pretty, revealed } from '../json.ts'
 import { Code } from '../parts/code.tsx'
 import { Facts } from '../parts/frame.tsx'
 import { Loaded, Notice } from '../parts/states.tsx'
@@ -38,8 +38,8 @@ export function Story({ item, changes }: { item: string; changes: unknown }): VN
         <Facts
           of={[
             [text.trial.caller, details?.caller ?? recent?.caller],
-            [text.trial.user, details?.user],
-            [words.session, details?.session_id],
+            [text.trial.user, revealed(details?.user ?? '')],
+            [words.session, revealed(details?.session_id ?? '')],
             [words.duration, duration(recent?.durationMs)],
           ]}
         />

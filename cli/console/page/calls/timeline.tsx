@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact'
 import { own } from '../../../../shared/json/json.ts'
 import type { CallStory } from '../../api.ts'
+import { revealed } from '../json.ts'
 import { Sentence } from '../parts/states.tsx'
 import { toneOf, Verdict } from '../parts/verdict.tsx'
 import type { Text } from '../text/en.ts'
@@ -26,7 +27,7 @@ export function Timeline(story: CallStory): VNode {
             <time title={new Date(at).toISOString()}>
               {index === 0 || at - start > 60_000 ? clock(at, text) : `+${duration(at - start)}`}
             </time>
-            <div>{shown}</div>
+            <div>{typeof shown === 'string' ? revealed(shown) : shown}</div>
           </li>
         ))}
       </ol>

@@ -18,12 +18,18 @@ interface ControlProps {
   onChange(value: ExactJson | undefined): void
 }
 
-/** Every value that may stand here, if the schema lists them. */
+/** The values that the schema lists for this place. */
 function choicesOf({ schemas, types }: Position): ExactJson[] {
   const listed = schemas.flatMap((schema) => ('const' in schema ? [schema.const] : ((schema.enum ?? []) as unknown[])))
   const isBoolean = types.filter((type) => type !== 'null').join() === 'boolean'
   return (listed.length === 0 && isBoolean ? [true, false] : listed) as ExactJson[]
 }
+
+/** Whether a union takes values beside the listed ones, as in "auto, or a number". */
+const takesOthers = ({ schemas }: Position): boolean =>
+  schemas
+    .flatMap(({ anyOf, oneOf }) => (anyOf ?? oneOf ?? []) as JsonSchema[])
+    .some((branch) => branch.type && branch.type !== 'null' && !branch.enum && branch.const === undefined)
 
 /** What a new item of a list starts as. */
 export function blankOf(position: Position): ExactJson {
@@ -43,7 +49,8 @@ export function Control({ id, position, schema, value, isRequired, isInvalid, on
   const placeholder = textOf(schema.default ?? undefined)
 
   const choices = choicesOf(position)
-  if (choices.length > 0) {
+  const kind = position.types.filter((type) => type !== 'null').join()
+  if (kind === 'boolean' || (choices.length > 0 && !takesOthers(position))) {
     const options = new Map([...choices, ...(value === undefined ? [] : [value])].map((each) => [pretty(each), each]))
     return (
       <select
@@ -61,7 +68,6 @@ export function Control({ id, position, schema, value, isRequired, isInvalid, on
     )
   }
 
-  const kind = position.types.filter((type) => type !== 'null').join()
   function read(text: string): ExactJson | undefined {
     if (text === '' || kind === 'string') return text || undefined
     if (kind === 'number') return NUMBER.test(text) ? new Digits(text) : text
@@ -73,7 +79,7 @@ export function Control({ id, position, schema, value, isRequired, isInvalid, on
     onChange(read(currentTarget.value))
   }
   const text = textOf(read(typed)) === textOf(value) ? typed : textOf(value)
-  const box = { ...common, placeholder, value: text, onInput }
+  const box = { ...common, placeholder: placeholder || choices.map(textOf).join(', '), value: text, onInput }
   if (kind === 'number') return <input {...box} inputMode="decimal" autocomplete="off" />
   // An input would drop the line breaks.
   const isLine = kind === 'string' && !text.includes('\n') && Number(schema.maxLength ?? 0) <= LONG_TEXT

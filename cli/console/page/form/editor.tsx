@@ -17,8 +17,8 @@ interface EditorProps {
 export function Editor({ schema, json, issues, onChange }: EditorProps): VNode {
   const words = useText().form
   const position = useMemo(() => new Position(schema), [schema])
-  const value = parse(json.trim() || '{}')
-  const isBroken = value === undefined
+  const value = parse(json)
+  const isBroken = value === undefined && json.trim() !== ''
   return (
     <div class="pair editor">
       <fieldset disabled={isBroken}>

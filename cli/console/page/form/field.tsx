@@ -1,5 +1,5 @@
 import type { VNode } from 'preact'
-import { useId } from 'preact/hooks'
+import { useId, useState } from 'preact/hooks'
 import type { Issue } from '../../../../shared/call/errors.ts'
 import type { ExactJson } from '../../../../shared/json/exact.ts'
 import { formatPath, isObject, own, type Path } from '../../../../shared/json/json.ts'
@@ -82,6 +82,7 @@ export function Field(props: FieldProps): VNode {
 
 function Members({ position: whole, path, value, isRequired, issues, onChange }: FieldProps): VNode {
   const words = useText().form
+  const [isOpen, setOpen] = useState(false)
   const object = (value ?? {}) as Record<string, ExactJson>
   // The field that picks a union's branch keeps all of its choices, and the others follow that branch.
   const position = whole.narrowedTo(object)
@@ -89,9 +90,21 @@ function Members({ position: whole, path, value, isRequired, issues, onChange }:
     (whole.at(name).schemas.some((it) => 'const' in it) ? whole : position).at(name)
 
   function change(name: string, member: ExactJson | undefined): void {
-    const members = Object.entries({ ...object, [name]: member }).filter(([, each]) => each !== undefined)
+    const changed = { ...object, [name]: member }
+    // The fields of a branch that was left would be sent unseen.
+    const kept = whole.narrowedTo(changed).names
+    const left = position.names.filter((each) => !kept.includes(each))
+    const members = Object.entries(changed).filter(([key, each]) => each !== undefined && !left.includes(key))
+    setOpen(true)
     onChange(members.length > 0 || isRequired ? (Object.fromEntries(members) as ExactJson) : undefined)
   }
+  // A schema that refers to itself would otherwise unfold into hundreds of empty fields.
+  if (!isOpen && value == null && path.length > 1 && (!isRequired || whole.types.includes('null')))
+    return (
+      <button type="button" onClick={() => setOpen(true)}>
+        {words.fillIn}
+      </button>
+    )
   return (
     <>
       {position.names.length === 0 && <p class="hint">{words.noFields}</p>}

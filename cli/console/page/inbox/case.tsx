@@ -40,7 +40,7 @@ export function Case({ call, tool, onDecided }: CaseProps): VNode {
   const words = text.inbox
   const state = stateOf(call)
   const [reason, setReason] = useState('')
-  const [json, setJson] = useState(state === 'suspended' ? '{}' : '')
+  const [json, setJson] = useState('')
   const [{ isBusy, refusal, problem }, setAttempt] = useState<{
     isBusy?: true
     refusal?: CallError

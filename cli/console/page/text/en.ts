@@ -64,6 +64,7 @@ export const en = {
     unset: 'Not set',
     add: 'Add an item',
     remove: 'Remove',
+    fillIn: 'Fill in',
     noFields: 'It declares no fields.',
     notJson: 'This is not JSON yet. Mend it to use the form again.',
   },

@@ -59,6 +59,7 @@ export const zh: Text = {
     unset: '不设置',
     add: '添加一项',
     remove: '删除',
+    fillIn: '填写',
     noFields: '它没有声明任何字段。',
     notJson: '这还不是有效的 JSON。修正后才能继续使用表单。',
   },
