@@ -70,5 +70,7 @@ function momentsOf({ recent, details, logs }: CallStory, text: Text): Moment[] {
     ),
   }))
   const received = recent ? [{ at: recent.at, kind: 'plain', shown: text.calls.received }] : []
-  return [...received, ...decisions, ...states, ...lines, ...answers]
+  const starts = states.filter(({ kind }) => kind === 'busy')
+  const ends = states.filter(({ kind }) => kind !== 'busy')
+  return [...received, ...decisions, ...starts, ...lines, ...ends, ...answers]
 }
