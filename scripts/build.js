@@ -19,6 +19,7 @@ const stamp = hash.digest('hex')
 if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== stamp) {
   rmSync('dist', { recursive: true, force: true })
   execSync('tsc -p tsconfig.build.json', { stdio: 'inherit' })
+  execSync('node dist/infra/compiler/prebuild.js', { stdio: 'inherit' })
   await buildPage()
   chmodSync('dist/cli/main.js', 0o755)
   writeFileSync(STAMP, stamp)

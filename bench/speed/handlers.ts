@@ -48,8 +48,8 @@ export function createProject(root: string, toolCount: number): string {
 export async function buildHandlers(scratch: string): Promise<Record<Name, Handler>> {
   const out = join(scratch, 'build')
   await writeBuild(await bundleProject(await loadProject(createProject(join(scratch, 'five'), 5))), out)
-  const { root, manifest } = await loadProject(createProject(join(scratch, 'many'), 500))
-  await writeBundle(await bundleService(root, 'router', manifest), join(scratch, 'router-of-many'))
+  const { manifest } = await loadProject(createProject(join(scratch, 'many'), 500))
+  await writeBundle(bundleService('router', manifest), join(scratch, 'router-of-many'))
 
   async function rival(name: string): Promise<Handler> {
     await bundleByHand(`speed/rivals/${name}.ts`, join(scratch, name))

@@ -6,7 +6,7 @@ import { printJson, table } from '../print.ts'
 
 export async function build(options: { stage?: string; json?: boolean }): Promise<void> {
   const project = await loadProject('.', options.stage)
-  const built = await bundleProject(project, console.error)
+  const built = await bundleProject(project, { onProgress: console.error })
   const out = relative(project.root, statePath(project.root, 'build'))
   await writeBuild(built, out)
 

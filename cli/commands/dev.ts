@@ -30,9 +30,9 @@ export async function dev(options: { port: number; json?: boolean }): Promise<vo
     else console.error(line)
   }
   const stack = await LocalStack.start({ root, port: options.port, onLog, pages: (it) => page.pagesFor(it) })
-  const stopWatching = await watchProject(root, async () => {
+  const stopWatching = await watchProject(root, async (changes) => {
     try {
-      const changed = await stack.reload()
+      const changed = await stack.reload(changes)
       page.noteBuild()
       if (changed.length > 0) say(`Reloaded ${changed.join(', ')}`)
     } catch (error) {

@@ -49,12 +49,15 @@ export class LocalStack {
   /** What `stop` has to undo, last first. */
   readonly #cleanups: (() => unknown)[] = []
   #build: Build
+  /** The last build, unless files have come or gone since, which may change what an import means. */
+  #reusable?: Build
   #functions?: Functions
   #deploy: (build: Build) => Promise<string[]> = async () => []
 
   private constructor(root: string, build: Build) {
     this.#root = root
     this.#build = build
+    this.#reusable = build
   }
 
   static async start(options: StackOptions): Promise<LocalStack> {
@@ -77,8 +80,10 @@ export class LocalStack {
   }
 
   /** Builds again, and gives the names of the functions that changed. If the build fails, nothing does. */
-  async reload(): Promise<string[]> {
-    return this.#deploy(await bundleProject(await loadProject(this.#root)))
+  async reload({ isOnlyEdits = false } = {}): Promise<string[]> {
+    if (!isOnlyEdits) this.#reusable = undefined
+    this.#reusable = await bundleProject(await loadProject(this.#root), { previous: this.#reusable })
+    return this.#deploy(this.#reusable)
   }
 
   /** Invokes one function as Lambda would, past the gateway. */

@@ -1,12 +1,13 @@
 import { createHash } from 'node:crypto'
-import { readFileSync } from 'node:fs'
+import { readdirSync, readFileSync } from 'node:fs'
 import { mkdir, rm, writeFile } from 'node:fs/promises'
 import { dirname, join, relative, sep } from 'node:path'
-import type { BuildOptions } from 'esbuild'
 import { FILES_FOLDER, type Manifest, type ToolSpec } from '../../shared/manifest.ts'
 import { type Service, serviceEntry, toolEntry } from './entries.ts'
 import { bundleSources } from './esbuild.ts'
+import { PREBUILT } from './package.ts'
 import type { Project } from './project.ts'
+import { isCurrent, type Recipe, sourcesOf } from './recipe.ts'
 
 const BATCH_SIZE = 50
 
@@ -16,6 +17,8 @@ export interface Bundle {
   /** The size of its code, without source maps. */
   readonly bytes: number
   readonly hash: string
+  /** Only a tool's has one, unless it ships files. */
+  readonly recipe?: Recipe
 }
 
 type File = readonly [name: string, contents: Uint8Array]
@@ -28,54 +31,60 @@ export interface Build {
   readonly tools: ReadonlyMap<string, Bundle>
 }
 
-export async function bundleProject(project: Project, onProgress?: (line: string) => void): Promise<Build> {
-  const { root, manifest } = project
-  const [tools, router, sweeper] = await Promise.all([
-    bundleTools(project, onProgress),
-    bundleService(root, 'router', manifest),
-    // It asks the router for the tools, so that no change to them deploys it again.
-    bundleService(root, 'sweeper', { ...manifest, tools: [] }),
-  ])
-  return { project, router, sweeper, tools }
+export interface Bundling {
+  onProgress?(line: string): void
+  /** A build since which files have only been edited: none added, removed or moved. What still holds of it is kept. */
+  readonly previous?: Build
 }
 
-/** Split, so that a door's code is loaded only when that door is used. */
-export async function bundleService(root: string, name: Service, manifest: Manifest): Promise<Bundle> {
-  const options = { splitting: true, chunkNames: `${name}/[name]-[hash]` }
-  const filesFor = await bundle(root, { [name]: serviceEntry(name, manifest) }, options)
-  return bundleOf(filesFor(name))
+export async function bundleProject(project: Project, bundling?: Bundling): Promise<Build> {
+  const { manifest } = project
+  return {
+    project,
+    router: bundleService('router', manifest),
+    // It asks the router for the tools, so that no change to them deploys it again.
+    sweeper: bundleService('sweeper', { ...manifest, tools: [] }),
+    tools: await bundleTools(project, bundling),
+  }
+}
+
+export function bundleService(name: Service, manifest: Manifest): Bundle {
+  const folder = join(PREBUILT, name)
+  const code = readdirSync(folder)
+    .sort()
+    .map((file): File => [file, readFileSync(join(folder, file))])
+  return bundleOf([['index.mjs', Buffer.from(serviceEntry(name, manifest))], ...code])
 }
 
 /** In batches, which bounds esbuild's memory and gives a large project something to show. */
 export async function bundleTools(
   { root, tools }: Pick<Project, 'root' | 'tools'>,
-  onProgress?: (line: string) => void,
+  { onProgress, previous }: Bundling = {},
 ): Promise<Map<string, Bundle>> {
   const bundles = new Map<string, Bundle>()
-  for (let start = 0; start < tools.length; start += BATCH_SIZE) {
-    const batch = tools.slice(start, start + BATCH_SIZE)
-    const filesFor = await bundle(
-      root,
-      Object.fromEntries(batch.map((tool) => [tool.spec.functionName, toolEntry(tool)])),
-    )
-    for (const { spec } of batch)
-      bundles.set(spec.name, bundleOf([...filesFor(spec.functionName), ...filesOf(root, spec)]))
-    if (tools.length > BATCH_SIZE) onProgress?.(`Bundled ${bundles.size} of ${tools.length} tools`)
+  const pending: { spec: ToolSpec; entry: string }[] = []
+  for (const tool of tools) {
+    const [entry, old] = [toolEntry(tool), previous?.tools.get(tool.spec.name)]
+    if (old?.recipe && !tool.spec.files && isCurrent(old.recipe, entry)) bundles.set(tool.spec.name, old)
+    else pending.push({ spec: tool.spec, entry })
+  }
+
+  for (let start = 0; start < pending.length; start += BATCH_SIZE) {
+    const batch = pending.slice(start, start + BATCH_SIZE)
+    const readAt = Date.now()
+    const entries = Object.fromEntries(batch.map(({ spec, entry }) => [spec.functionName, entry]))
+    const { files, inputs } = await bundleSources(root, entries, { minify: true })
+    for (const { spec, entry } of batch) {
+      const code = files.flatMap(({ path, contents }): File[] => {
+        const [folder, ...rest] = relative(root, path).split(sep)
+        return folder === spec.functionName ? [[rest.join('/'), contents]] : []
+      })
+      const recipe = spec.files ? undefined : { entry, readAt, files: sourcesOf(root, spec.functionName, inputs) }
+      bundles.set(spec.name, { ...bundleOf([...code, ...filesOf(root, spec)]), recipe })
+    }
+    if (pending.length > BATCH_SIZE) onProgress?.(`Bundled ${bundles.size} of ${tools.length} tools`)
   }
   return bundles
-}
-
-async function bundle(
-  root: string,
-  entries: Record<string, string>,
-  options?: BuildOptions,
-): Promise<(name: string) => File[]> {
-  const folders = new Map<string, Map<string, Uint8Array>>()
-  for (const { path, contents } of await bundleSources(root, entries, { minify: true, ...options })) {
-    const [folder = '', ...rest] = relative(root, path).split(sep)
-    folders.set(folder, (folders.get(folder) ?? new Map()).set(rest.join('/'), contents))
-  }
-  return (name) => [...(folders.get(name) ?? [])]
 }
 
 const filesOf = (root: string, { file, files = [] }: ToolSpec): File[] =>

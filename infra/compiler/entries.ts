@@ -7,7 +7,9 @@ import { sharedModule } from './package.ts'
 import type { CheckedTool } from './tool.ts'
 
 /** The functions that every project has, beside its tools'. */
-export type Service = 'router' | 'sweeper'
+export const SERVICES = ['router', 'sweeper'] as const
+
+export type Service = (typeof SERVICES)[number]
 
 /** The entry of a tool's bundle: its definition and validators, and the connectors that it needs. */
 export function toolEntry({ spec, code, schemas }: CheckedTool): string {
@@ -41,10 +43,10 @@ export function toolEntry({ spec, code, schemas }: CheckedTool): string {
   return [...imports, body].join('\n')
 }
 
-export function serviceEntry(service: Service, manifest: Manifest): string {
-  const { imports, expression } = call(sharedCode(`${service}Handler`, `handlers/${service}`), valueCode(manifest))
-  return [...imports, `export const handler = ${expression}`].join('\n')
-}
+/** It goes beside the service's prebuilt code as it is. */
+export const serviceEntry = (service: Service, manifest: Manifest): string =>
+  `import { ${service}Handler } from './${service}.mjs'\n\n` +
+  `export const handler = ${service}Handler(${valueCode(manifest).expression})\n`
 
 /** zod applies its own defaults. One that is computed, such as a time, would also change the bundle at every build. */
 const shapeOf = (schema: JsonSchema): JsonSchema =>

@@ -1,6 +1,14 @@
-import { type BuildFailure, type BuildOptions, build, type Message, type OutputFile, type Plugin } from 'esbuild'
+import {
+  type BuildFailure,
+  type BuildOptions,
+  build,
+  type Message,
+  type Metafile,
+  type OutputFile,
+  type Plugin,
+} from 'esbuild'
 import { own } from '../../shared/json/json.ts'
-import { lean } from './lean.ts'
+import { environmentCredentials, lean } from './lean.ts'
 import { DIST, sharedModule } from './package.ts'
 import { BuildError } from './problems.ts'
 import { sourceRewrites } from './sources.ts'
@@ -21,14 +29,20 @@ const BANNER =
   'const require=globalThis.process.getBuiltinModule("node:module").createRequire(import.meta.url),' +
   '__filename=import.meta.filename,__dirname=import.meta.dirname;'
 
+export interface Bundled {
+  readonly files: readonly OutputFile[]
+  /** Every module that was read, with what it imports. A file goes by its path from the root. */
+  readonly inputs: Metafile['inputs']
+}
+
 /** Bundles generated entries, each into `<name>/index.mjs` under the project's root, in memory. */
 export async function bundleSources(
   root: string,
   sources: Readonly<Record<string, string>>,
-  options: BuildOptions = {},
-): Promise<OutputFile[]> {
+  { plugins = [ownPackages, environmentCredentials, lean, sourceRewrites], ...options }: BuildOptions = {},
+): Promise<Bundled> {
   try {
-    const { outputFiles = [] } = await build({
+    const { outputFiles = [], metafile } = await build({
       entryPoints: Object.keys(sources).map((name) => ({ in: `generated:${name}`, out: `${name}/index` })),
       absWorkingDir: root,
       outdir: root,
@@ -44,10 +58,11 @@ export async function bundleSources(
       sourcemap: 'external',
       sourcesContent: false,
       logLevel: 'silent',
-      plugins: [generated(root, sources), ownPackages, lean, sourceRewrites],
+      metafile: true,
+      plugins: [generated(root, sources), ...plugins],
       ...options,
     })
-    return outputFiles
+    return { files: outputFiles, inputs: metafile?.inputs ?? {} }
   } catch (error) {
     const { errors } = error as Partial<BuildFailure>
     throw errors ? new BuildError([...new Set(errors.map(describe))]) : error

@@ -20,16 +20,17 @@ export async function evaluate<Task extends keyof Tasks>(
   argument: Parameters<Tasks[Task]>[1],
 ): Promise<Awaited<ReturnType<Tasks[Task]>>> {
   const folder = await realpath(await mkdtemp(join(tmpdir(), 'pertool-')))
-  const worker = new Worker(new URL('./worker.js', import.meta.url), { stdout: true, stderr: true })
+  const worker = new Worker(new URL('./worker.js', import.meta.url), { workerData: task, stdout: true, stderr: true })
   worker.stdout.resume()
   worker.stderr.resume()
   const report = reportOf(worker)
   try {
     const loaders = files.map((file) => `[${JSON.stringify(file)}, () => import(${JSON.stringify(join(root, file))})]`)
-    for (const output of await bundleSources(root, { modules: `export default [${loaders.join(',\n')}]` })) {
+    const entry = `export default [${loaders.join(',\n')}]`
+    for (const output of (await bundleSources(root, { modules: entry }, { metafile: false })).files) {
       await writeFile(join(folder, basename(output.path)), output.contents)
     }
-    worker.postMessage({ bundle: join(folder, 'index.mjs'), task, argument } satisfies Job)
+    worker.postMessage({ bundle: join(folder, 'index.mjs'), argument } satisfies Job)
     const { problems, result } = await report
     if (problems) throw new BuildError(problems)
     return result as Awaited<ReturnType<Tasks[Task]>>

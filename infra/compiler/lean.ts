@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises'
 import { builtinModules, createRequire, isBuiltin } from 'node:module'
-import { posix } from 'node:path'
+import { join, posix } from 'node:path'
 import type { Plugin } from 'esbuild'
-import { DIST, sharedModule } from './package.ts'
+import { DIST, PREBUILT, sharedModule } from './package.ts'
 
 const require = createRequire(import.meta.url)
 
@@ -11,12 +11,24 @@ const BUILTIN = new RegExp(`^node:|^(${builtinModules.join('|')})$`)
 /** pertool sends only text over HTTP/1.1, so undici never reaches these. */
 const UNUSED_IN_UNDICI = /(client-h2|fetch\/body)\.js$/
 
+/** For pertool's SDK clients, and a tool's own. */
+export const environmentCredentials: Plugin = {
+  name: 'environment credentials',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^@aws-sdk\/credential-provider-node$/ }, ({ importer }) =>
+      /@aws-sdk[\\/]client-/.test(importer) ? { path: sharedModule('aws/credentials') } : undefined,
+    )
+  },
+}
+
 /** Changes that take much of the weight, and of the cold start, out of a bundle. None alters what it does. */
 export const lean: Plugin = {
   name: 'lean',
   setup(bundler) {
-    bundler.onResolve({ filter: /^@aws-sdk\/credential-provider-node$/ }, ({ importer }) =>
-      /@aws-sdk[\\/]client-/.test(importer) ? { path: sharedModule('aws/credentials') } : undefined,
+    bundler.onResolve({ filter: /^@aws-sdk\/client-[\w-]+$/ }, ({ path, importer }) =>
+      importer.startsWith(DIST)
+        ? { path: join(PREBUILT, 'sdk', posix.basename(path), 'index.mjs'), sideEffects: false }
+        : undefined,
     )
 
     // Importing one of Node's modules evaluates all of its exports, and some of those load much more: node:http loads

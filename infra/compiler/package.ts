@@ -6,3 +6,6 @@ export const DIST = fileURLToPath(new URL('../..', import.meta.url))
 
 /** A module of `shared/`, such as `handlers/tool`, for generated code to import. */
 export const sharedModule = (name: string): string => join(DIST, 'shared', `${name}.js`)
+
+/** What `prebuild.ts` has made. */
+export const PREBUILT = join(DIST, 'prebuilt')

@@ -5,7 +5,7 @@ import { loadProject } from './project.ts'
 
 const [root = '', stage, out = ''] = process.argv.slice(2)
 try {
-  await writeBuild(await bundleProject(await loadProject(root, stage), console.error), out)
+  await writeBuild(await bundleProject(await loadProject(root, stage), { onProgress: console.error }), out)
 } catch (error) {
   if (!(error instanceof BuildError)) throw error
   process.stdout.write(JSON.stringify(error.problems))

@@ -1,5 +1,5 @@
 import { pathToFileURL } from 'node:url'
-import { parentPort } from 'node:worker_threads'
+import { parentPort, workerData } from 'node:worker_threads'
 import { mapStack } from '../../shared/log/stack.ts'
 import type { ProjectConfig } from './config.ts'
 import type { Inspection } from './inspect.ts'
@@ -26,7 +26,6 @@ export type Tasks = typeof TASKS
 
 export interface Job {
   readonly bundle: string
-  readonly task: keyof Tasks
   readonly argument: unknown
 }
 
@@ -51,7 +50,11 @@ async function load(bundle: string): Promise<Modules> {
   return modules
 }
 
-parentPort?.on('message', async ({ bundle, task, argument }: Job) => {
+const task: keyof Tasks = workerData
+// While the project's modules are still being bundled.
+if (task === 'tools') void import('./inspect.ts')
+
+parentPort?.on('message', async ({ bundle, argument }: Job) => {
   try {
     parentPort?.postMessage({ result: await TASKS[task](await load(bundle), argument as never) } satisfies Report)
   } catch (error) {
