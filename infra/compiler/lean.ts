@@ -1,12 +1,10 @@
 import { readFile } from 'node:fs/promises'
-import { builtinModules, createRequire, isBuiltin } from 'node:module'
+import { createRequire } from 'node:module'
 import { join, posix } from 'node:path'
 import type { Plugin } from 'esbuild'
 import { DIST, PREBUILT, sharedModule } from './package.ts'
 
 const require = createRequire(import.meta.url)
-
-const BUILTIN = new RegExp(`^node:|^(${builtinModules.join('|')})$`)
 
 /** pertool sends only text over HTTP/1.1, so undici never reaches these. */
 const UNUSED_IN_UNDICI = /(client-h2|fetch\/body)\.js$/
@@ -32,14 +30,15 @@ export const lean: Plugin = {
     )
 
     // Importing one of Node's modules evaluates all of its exports, and some of those load much more: node:http loads
-    // undici, and node:fs the streams. Requiring it does not, and lets an import that nothing uses be dropped.
-    bundler.onResolve({ filter: BUILTIN }, ({ path, kind }) =>
-      kind === 'require-call' || !isBuiltin(path)
-        ? undefined
-        : { path: path.replace(/^(node:)?/, 'node:'), namespace: 'required', sideEffects: false },
-    )
-    bundler.onLoad({ filter: /./, namespace: 'required' }, ({ path }) => ({
-      contents: `module.exports = require(${JSON.stringify(path)})`,
+    // undici, and node:fs the streams. pertool's own code gets only the exports that it uses.
+    bundler.onResolve({ filter: /^node:|^http$/ }, ({ path, kind, importer }) => {
+      if (kind === 'require-call') return undefined
+      if (importer.startsWith(DIST)) return { path, namespace: 'picked', sideEffects: false }
+      return /^(node:)?http$/.test(path) ? { path: 'node:http', namespace: 'required' } : undefined
+    })
+    bundler.onLoad({ filter: /./, namespace: 'picked' }, ({ path }) => ({ contents: exportsOf(path) }))
+    bundler.onLoad({ filter: /./, namespace: 'required' }, () => ({
+      contents: "module.exports = require('node:http')",
     }))
 
     // pertool's undici has a namespace to itself, so that a tool which imports undici still gets all of it.
@@ -55,4 +54,14 @@ export const lean: Plugin = {
       contents: UNUSED_IN_UNDICI.test(path) ? 'module.exports = {}' : await readFile(require.resolve(path)),
     }))
   },
+}
+
+/** One of Node's modules as an ES module, from which the bundler can drop each export that nothing uses. */
+function exportsOf(builtin: string): string {
+  const names = Object.keys(require(builtin)).filter((name) => /^[a-z]\w*$/i.test(name))
+  return [
+    `const load = () => process.getBuiltinModule(${JSON.stringify(builtin)})`,
+    'export default /* @__PURE__ */ load()',
+    ...names.map((name) => `const $${name} = /* @__PURE__ */ (() => load().${name})(); export { $${name} as ${name} }`),
+  ].join('\n')
 }

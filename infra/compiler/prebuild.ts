@@ -7,6 +7,7 @@ import { SERVICES } from './entries.ts'
 import { type Bundled, bundleSources } from './esbuild.ts'
 import { environmentCredentials } from './lean.ts'
 import { DIST, PREBUILT, sharedModule } from './package.ts'
+import { slimSdk } from './slim-sdk.ts'
 
 /** Each client, with the names that `shared/` imports from it. */
 function sdkEntries(): Record<string, string> {
@@ -46,7 +47,7 @@ const sdk = await bundleSources(DIST, sdkEntries(), {
   splitting: true,
   banner: {},
   sourcemap: false,
-  plugins: [environmentCredentials],
+  plugins: [environmentCredentials, slimSdk],
 })
 write(sdk, 'sdk')
 
