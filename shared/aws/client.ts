@@ -1,3 +1,8 @@
+import type { DynamoDBClient } from '@aws-sdk/client-dynamodb'
+import type { LambdaClient } from '@aws-sdk/client-lambda'
+import type { SecretsManagerClient } from '@aws-sdk/client-secrets-manager'
+import { Sha256 } from './sha256.ts'
+
 /** How many milliseconds this invocation has left. */
 export type TimeLeft = () => number
 
@@ -13,18 +18,56 @@ export const QUICK_CLIENT = {
 /** Enough to log the failure, for which the source map is read, even on a small share of a CPU. */
 const ANSWERING_MS = 1000
 
-/** Stops a request, retries and all, while there is still time to answer. */
-export async function inTime<T>(
+/** By the input of the command. Passed as an option, a signal would have the SDK compose its middleware anew each time. */
+const signals = new WeakMap<object, AbortSignal>()
+
+/** The SDK would look for an endpoint in the environment before every request. `service` is as that variable has it. */
+export const settingsFor = (service: string): object => ({
+  endpoint: process.env[`AWS_ENDPOINT_URL_${service}`] || process.env.AWS_ENDPOINT_URL || undefined,
+  ignoreConfiguredEndpointUrls: true,
+  cacheMiddleware: true,
+  sha256: Sha256,
+})
+
+/** Takes out what the SDK would work out again for every request, although it cannot change in a Lambda. */
+export function tuned<Client extends DynamoDBClient | LambdaClient | SecretsManagerClient>(client: Client): Client {
+  const { config, middlewareStack } = client as DynamoDBClient
+  const signerFor = config.signer
+  let signer: ReturnType<typeof signerFor> | undefined
+  config.signer = (scheme) => (signer ??= signerFor(scheme))
+
+  middlewareStack.remove('getUserAgentMiddleware')
+  middlewareStack.remove('loggerMiddleware')
+  // The innermost, so every attempt comes through it.
+  middlewareStack.add(
+    () =>
+      ({ input, request }) => {
+        const http = request as Parameters<typeof config.requestHandler.handle>[0]
+        http.headers['user-agent'] = 'pertool'
+        return config.requestHandler.handle(http, { abortSignal: signals.get(input) })
+      },
+    { step: 'deserialize', priority: 'low' },
+  )
+  return client
+}
+
+/** Sends a command of a `tuned` client, and stops it, retries and all, while there is still time to answer. */
+export function inTime<Command extends { input: object }, Reply>(
   timeLeft: TimeLeft,
-  send: (options: { abortSignal: AbortSignal }) => Promise<T>,
-): Promise<T> {
+  command: Command,
+  send: (command: Command) => Promise<Reply>,
+): Promise<Reply> {
   const controller = new AbortController()
-  const timer = setTimeout(() => controller.abort(), timeLeft() - ANSWERING_MS)
-  try {
-    return await send({ abortSignal: controller.signal })
-  } finally {
-    clearTimeout(timer)
-  }
+  signals.set(command.input, controller.signal)
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => {
+      controller.abort()
+      reject(controller.signal.reason)
+    }, timeLeft() - ANSWERING_MS)
+    void send(command)
+      .then(resolve, reject)
+      .finally(() => clearTimeout(timer))
+  })
 }
 
 export const isNamed = (error: unknown, name: string): error is Error => error instanceof Error && error.name === name

@@ -6,10 +6,12 @@ import { Ledger } from '../ledger/ledger.ts'
 import { createLogger } from '../log/logger.ts'
 import { LIVE_ALIAS, type Manifest, type ToolSpec } from '../manifest.ts'
 import type { Backend, Invocation } from '../router/backend.ts'
-import { inTime, type TimeLeft } from './client.ts'
+import { inTime, settingsFor, type TimeLeft, tuned } from './client.ts'
 
 /** The SDK must not retry by itself: only the dispatcher knows what a second invocation would mean. */
-const client = new LambdaClient({ maxAttempts: 1, requestHandler: { connectionTimeout: 3000 } })
+const client = tuned(
+  new LambdaClient({ maxAttempts: 1, requestHandler: { connectionTimeout: 3000 }, ...settingsFor('LAMBDA') }),
+)
 
 const functionOf = (tool: ToolSpec): InvokeCommandInput => ({
   FunctionName: setting('PERTOOL_FUNCTION_PREFIX') + tool.functionName,
@@ -25,7 +27,7 @@ export function openBackend(timeLeft: TimeLeft, { approvals, platforms }: Manife
   async function send(input: InvokeCommandInput, event: object): Promise<Invocation> {
     const command = new InvokeCommand({ ...input, Payload: JSON.stringify(event) })
     try {
-      const { FunctionError, Payload } = await inTime(timeLeft, (options) => client.send(command, options))
+      const { FunctionError, Payload } = await inTime(timeLeft, command, (it) => client.send(it))
       // The payload of a function error is left unread: it has not been through the tool's redactor.
       if (FunctionError) return { result: 'died' }
       return { result: 'answered', outcome: JSON.parse(Payload?.transformToString() || 'null') }
@@ -59,9 +61,7 @@ export type ToolsQuestion = { readonly ask: 'tools' }
 export async function askRouterForTools(timeLeft: TimeLeft): Promise<ToolSpec[]> {
   const Payload = JSON.stringify({ ask: 'tools' } satisfies ToolsQuestion)
   const command = new InvokeCommand({ FunctionName: setting('PERTOOL_ROUTER'), Payload })
-  const reply = await inTime(timeLeft, (options) =>
-    client.send(command, options).catch(() => client.send(command, options)),
-  )
+  const reply = await inTime(timeLeft, command, (it) => client.send(it).catch(() => client.send(it)))
   if (reply.FunctionError) throw new Error('The router failed when it was asked for the tools. See its log.')
   return JSON.parse(reply.Payload?.transformToString() ?? '')
 }

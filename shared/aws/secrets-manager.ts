@@ -2,10 +2,10 @@ import { GetSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-sec
 import { setting } from '../environment.ts'
 import { own } from '../json/json.ts'
 import type { Vault } from '../secrets/secrets.ts'
-import { isNamed, QUICK_CLIENT } from './client.ts'
+import { isNamed, QUICK_CLIENT, settingsFor, tuned } from './client.ts'
 
 export function secretsManager(): Vault {
-  const client = new SecretsManagerClient(QUICK_CLIENT)
+  const client = tuned(new SecretsManagerClient({ ...QUICK_CLIENT, ...settingsFor('SECRETS_MANAGER') }))
   const arns: Record<string, string> = JSON.parse(process.env.PERTOOL_SECRETS ?? '{}')
   return {
     async fetch(name) {

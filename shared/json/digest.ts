@@ -4,6 +4,9 @@ import { isObject, type Json } from './json.ts'
 /** SHA-256 of a value, in hex. The order of keys doesn't count; the order of items does. */
 export const digest = (value: Json): string => sha256Hex(canonical(value))
 
+/** Whether two values have the same digest. */
+export const isSame = (a: Json, b: Json): boolean => a === b || canonical(a) === canonical(b)
+
 function canonical(value: Json): string {
   if (Array.isArray(value)) return `[${value.map(canonical).join(',')}]`
   if (!isObject(value)) return JSON.stringify(value)

@@ -1,7 +1,7 @@
 // A call's whole life, as pure functions from one record to the next. Each gives back the record that it was given
 // when it does not apply. docs/guarantees.md draws the states.
 import { type Failure, failed, type Result, type Success, unknown } from '../call/outcome.ts'
-import { digest } from '../json/digest.ts'
+import { isSame } from '../json/digest.ts'
 import type { Json } from '../json/json.ts'
 import type { Attempt, CallFacts, CallRecord, Decider, Decision, State, Step } from './record.ts'
 
@@ -17,8 +17,8 @@ export interface Admission {
   /** Set if it needs approval. */
   readonly approvalExpiresAt?: number
   readonly isLong: boolean
-  /** The digest of the input that this attempt would run with. */
-  readonly inputDigest: string
+  /** What this attempt would run with. */
+  readonly input: Json
 }
 
 export function begin(facts: CallFacts, admission: Admission, now: number): CallRecord {
@@ -32,18 +32,13 @@ export function retake(record: CallRecord, admission: Admission, isNewRequest: b
   return admit({ ...record, isApproved, deliveryId: admission.attempt.deliveryId }, admission, now)
 }
 
-function admit(
-  record: CallRecord,
-  { attempt, approvalExpiresAt, isLong, inputDigest }: Admission,
-  now: number,
-): CallRecord {
+function admit(record: CallRecord, { attempt, approvalExpiresAt, isLong, input }: Admission, now: number): CallRecord {
   const unowned = { ...record, attempt: undefined }
   if (approvalExpiresAt !== undefined && !record.isApproved) {
     return enter(unowned, { name: 'awaiting_approval', expiresAt: approvalExpiresAt }, now)
   }
   // A call runs with the input in its record, which is what an approver saw and what a reconciler will ask about.
-  const runsFromRecord =
-    isLong || record.isApproved || record.resumeData !== undefined || digest(record.input) !== inputDigest
+  const runsFromRecord = isLong || record.isApproved || record.resumeData !== undefined || !isSame(record.input, input)
   if (runsFromRecord) return enter(unowned, { name: 'queued' }, now)
   return enter({ ...record, attempt }, { name: 'running' }, now)
 }

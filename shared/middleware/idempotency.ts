@@ -1,6 +1,5 @@
 import { failed, type Outcome, rejected, unknown } from '../call/outcome.ts'
 import { randomUUID } from '../crypto.ts'
-import { digest } from '../json/digest.ts'
 import type { Conflict, Entry, Ledger } from '../ledger/ledger.ts'
 import { begin, mourn, retake } from '../ledger/lifecycle.ts'
 import { type Attempt, type CallRecord, outcomeOf } from '../ledger/record.ts'
@@ -30,7 +29,7 @@ export const idempotency: Middleware = async (call, next) => {
     attempt,
     isLong: isLong(tool),
     approvalExpiresAt: approvalMs && now + approvalMs,
-    inputDigest: digest(claim.facts.input),
+    input: claim.facts.input,
   }
   let written = begin(claim.facts, admission, now)
   const again = (released: CallRecord, isNewRequest: boolean): CallRecord => {

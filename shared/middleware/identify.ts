@@ -1,6 +1,6 @@
 import { addressOf, formatCallId } from '../call/identity.ts'
 import { type Failure, invalid, rejected } from '../call/outcome.ts'
-import { digest } from '../json/digest.ts'
+import { digest, isSame } from '../json/digest.ts'
 import { toPlain } from '../json/plain.ts'
 import type { Claim } from '../ledger/ledger.ts'
 import { mayWait } from '../manifest.ts'
@@ -29,7 +29,7 @@ export async function identify(call: Call): Promise<Claim | Failure> {
   const { repaired = null } = call
   const fingerprint = digest(repaired)
   const input = toPlain(call.input)
-  if (mayWait(tool) && digest(redactor.json(repaired)) !== fingerprint) {
+  if (mayWait(tool) && !isSame(redactor.json(repaired), repaired)) {
     return invalid(`arguments for ${tool.name}`, [
       { path: '', message: 'They hold a secret, which cannot be stored to run later' },
     ])
@@ -48,7 +48,7 @@ export async function identify(call: Call): Promise<Claim | Failure> {
     sessionId: call.sessionId,
     fingerprint,
     input: redactor.json(input),
-    arguments: digest(input) === fingerprint ? undefined : redactor.json(repaired),
+    arguments: isSame(input, repaired) ? undefined : redactor.json(repaired),
     deliveryId,
   }
   return { address, facts, isRepeatable: requestKey !== undefined }
@@ -72,7 +72,7 @@ function keyFrom(template: string, { input, repaired, tool }: Call): string | Fa
   // A default that is not the one seen at build time is computed, and would give each delivery a key of its own.
   const isFixed = (name: string): boolean =>
     argumentAt(repaired, name) !== undefined ||
-    digest(toPlain(argumentAt(input, name))) === digest(tool.keyDefaults?.[name] ?? null)
+    isSame(toPlain(argumentAt(input, name)), tool.keyDefaults?.[name] ?? null)
   const missing = namesIn(template, 'argument').filter(
     (name) => (argumentAt(input, name) ?? '') === '' || !isFixed(name),
   )
