@@ -186,6 +186,16 @@ describe('Anthropic', () => {
     await afterSweeps(answered).toEqual(['allowed', 'asked', 'listed'])
     expect(['done', 'denied', 'refused', 'unlisted'].flatMap((tag) => app.effects(tag))).toEqual([])
   })
+
+  test('a call that its turn ended without, or whose session is archived, never runs', async () => {
+    const archived = Object.assign(open([use('archived', 'allow')]), { status: 'terminated' })
+    const ended = { type: 'session.status_idle', stop_reason: { type: 'end_turn' } }
+    const session = open([use('abandoned', 'allow'), ended, use('wanted', 'allow')])
+    for (const { id } of [archived, session]) await notify('anthropic-agents', anthropicWebhook(id))
+    await afterSweeps(() => session.results).toMatchObject([{ custom_tool_use_id: 'wanted' }])
+    await app.sweep()
+    expect([archived.posts, app.effects('archived'), app.effects('abandoned')]).toEqual([undefined, [], []])
+  })
 })
 
 test.each([

@@ -60,7 +60,13 @@ export async function startHosted() {
         : [...session.items, event]
       return sendJson(response, {}, isOpenAi ? 202 : 200)
     }
-    if (!isEvents) return sendJson(response, { id, metadata: session.metadata ?? {}, required_actions: session.items })
+    if (!isEvents)
+      return sendJson(response, {
+        id,
+        status: session.status,
+        metadata: session.metadata ?? {},
+        required_actions: session.items,
+      })
     const events = session.items.filter(({ type }) => searchParams.getAll('types[]').includes(type))
     const from = Number(searchParams.get('page') ?? 0)
     sendJson(response, {
