@@ -5,6 +5,19 @@ const TIMEOUT_MS = 15_000
 /** Trying again would not help, so a person has to look. */
 export class FinalError extends Error {}
 
+/** A refusal that may pass. `retryAfterMs` is how long the platform asked to be left alone, or 0. */
+export class PassingError extends Error {
+  readonly retryAfterMs: number
+
+  constructor(message: string, retryAfterMs: number) {
+    super(message)
+    this.retryAfterMs = retryAfterMs
+  }
+}
+
+/** So that a wrong header can't put a delivery off for good. */
+const MAX_RETRY_AFTER_MS = 60 * 60_000
+
 /** Of the 4xx, these pass with time, or with a key that is put right. */
 const PASSING = [401, 403, 408, 409, 425, 429]
 
@@ -24,8 +37,18 @@ export async function request(
   })
   const { ok, status } = response
   if (ok) return response
-  const Failure = status >= 400 && status < 500 && !PASSING.includes(status) ? FinalError : Error
-  throw new Failure(`The answer was ${status}: ${await response.text()}`)
+  const message = `The answer was ${status}: ${await response.text()}`
+  // OpenAI and Anthropic say so when a status that is usually final is not.
+  const mayPass = PASSING.includes(status) || response.headers.get('x-should-retry') === 'true'
+  if (status >= 400 && status < 500 && !mayPass) throw new FinalError(message)
+  throw new PassingError(message, retryAfterMs(response.headers))
+}
+
+/** `Retry-After` holds seconds or a date. OpenAI and Anthropic may give milliseconds in a header of their own. */
+function retryAfterMs(headers: Headers): number {
+  const after = headers.get('retry-after') ?? ''
+  const ms = Number(headers.get('retry-after-ms')) || Number(after) * 1000 || Date.parse(after) - Date.now()
+  return ms > 0 ? Math.min(Math.ceil(ms), MAX_RETRY_AFTER_MS) : 0
 }
 
 export const getJson = async (url: string, headers: Record<string, string>): Promise<ExactJson> =>

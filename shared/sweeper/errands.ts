@@ -8,7 +8,7 @@ import { createLogger } from '../log/logger.ts'
 import type { Answer } from '../model/answer.ts'
 import { READ_RESULT } from '../model/contract.ts'
 import { type Outpost, type Pending, PLATFORMS } from '../platforms/platforms.ts'
-import { FinalError } from '../platforms/request.ts'
+import { FinalError, PassingError } from '../platforms/request.ts'
 import type { Backend } from '../router/backend.ts'
 import { callTool, hasEnded, tellModel } from '../router/calling.ts'
 import type { Catalogue } from '../router/catalogue.ts'
@@ -160,7 +160,7 @@ async function fail({ errands }: Courier, row: Row<Errand>, error: unknown): Pro
   })
   await errands.change(row, {
     state: isGivenUp ? 'undelivered' : 'open',
-    dueAt: now + pauseAfter(now - since),
+    dueAt: now + Math.max(pauseAfter(now - since), error instanceof PassingError ? error.retryAfterMs : 0),
     failure: { since, count: count + 1, message },
   })
   return []
