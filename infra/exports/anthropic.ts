@@ -9,7 +9,7 @@ const ARGUMENT_NAME = /^[\w.-]{1,64}$/
 
 /** The `tools` of a Messages request. */
 export const anthropic: Format = (contracts) => {
-  checkNames(contracts, plainNames('Anthropic'))
+  checkNames(contracts, plainNames('Anthropic', 128))
   return collect(contracts, ({ name, description, inputSchema }) => {
     const schema = objectRoot(portableSchema(inputSchema))
     const refused = Object.keys(propertiesOf(schema)).filter((argument) => !ARGUMENT_NAME.test(argument))

@@ -3,33 +3,33 @@ import { BuildError } from '../compiler/problems.ts'
 
 export interface NameRule {
   readonly platform: string
+  readonly maxCharacters: number
   /** The rule, as it ends the sentence "A name there has…". */
   readonly wording: string
   /** The nearest name of any length that the platform takes. */
   mend(name: string): string
 }
 
-const MAX_CHARACTERS = 64
-
-export const plainNames = (platform: string): NameRule => ({
+export const plainNames = (platform: string, maxCharacters: number): NameRule => ({
   platform,
+  maxCharacters,
   wording: 'only letters, digits, _ and -',
   mend: (name) => name.replace(/[^\w-]/g, '_'),
 })
 
 /** An export never renames, because the model would then call a tool that pertool does not have. */
-export function checkNames(contracts: readonly Contract[], { platform, wording, mend }: NameRule): void {
+export function checkNames(contracts: readonly Contract[], { platform, maxCharacters, wording, mend }: NameRule): void {
   const taken = new Set(contracts.map(({ name }) => name.toLowerCase()))
   const problems = contracts.flatMap(({ name }) => {
-    const mended = mend(name).slice(0, MAX_CHARACTERS)
+    const mended = mend(name).slice(0, maxCharacters)
     if (mended === name) return []
     let free = mended
     for (let count = 2; taken.has(free.toLowerCase()); count++) {
-      free = `${mended.slice(0, MAX_CHARACTERS - `_${count}`.length)}_${count}`
+      free = `${mended.slice(0, maxCharacters - `_${count}`.length)}_${count}`
     }
     taken.add(free.toLowerCase())
     const rule =
-      name.length > MAX_CHARACTERS ? `at most ${MAX_CHARACTERS} characters, and this has ${name.length}` : wording
+      name.length > maxCharacters ? `at most ${maxCharacters} characters, and this has ${name.length}` : wording
     return `${platform} refuses the name ${name}: a name there has ${rule}. Change the tool's name where it is defined, for example to ${free}.`
   })
   if (problems.length > 0) throw new BuildError(problems)

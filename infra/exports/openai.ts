@@ -14,12 +14,17 @@ interface FunctionDefinition {
   strict: boolean
 }
 
+const MAX_CHAT_TOOLS = 128
+
 /** The `tools` of a Chat Completions request. */
-export const openai: Format = (contracts, exporting) =>
-  functionsOf(contracts, exporting).map((definition) => ({ type: 'function', function: definition }))
+export const openai: Format = (contracts, exporting) => {
+  if (contracts.length > MAX_CHAT_TOOLS)
+    exporting.note(`These are ${contracts.length} tools, and a request takes ${MAX_CHAT_TOOLS}. Choose with --caller.`)
+  return functionsOf(contracts, exporting).map((definition) => ({ type: 'function', function: definition }))
+}
 
 export function functionsOf(contracts: Contract[], { note }: Exporting): FunctionDefinition[] {
-  checkNames(contracts, plainNames('OpenAI'))
+  checkNames(contracts, plainNames('OpenAI', 64))
   return contracts.map(({ name, description, effect, inputSchema }) => {
     const schema = objectRoot(portableSchema(inputSchema))
     try {

@@ -12,6 +12,28 @@ test.each([
   expect(() => exported(format, [{ name }, { name: 'orders_list' }])).toThrow(message)
 })
 
+test.each(['anthropic', 'gemini'])('%s takes a name of 128 characters', (format) => {
+  expect(JSON.stringify(exported(format, [{ name: 'a'.repeat(128) }]))).toContain('a'.repeat(128))
+})
+
+test.each([
+  ['openai', 128],
+  ['gemini', 512],
+])('%s notes more than the %i tools that a request takes', (format, limit) => {
+  const notes = []
+  const tools = Array.from({ length: limit + 1 }, (_, index) => ({ name: `tool_${index}` }))
+  exported(format, tools.slice(1), notes)
+  expect(notes).toEqual([])
+  exported(format, tools, notes)
+  expect(notes).toEqual([expect.stringContaining(`a request takes ${limit}`)])
+})
+
+test("an argument's name outside Gemini's rule is noted", () => {
+  const notes = []
+  exported('gemini', [{ inputSchema: object({ 'order-id': text, _memo2: text }) }], notes)
+  expect(notes).toEqual([expect.stringContaining('"order-id" of tool')])
+})
+
 test.each(['agentworks', 'mcp', 'gemini', 'openapi'])('%s takes a name with a dot', (format) => {
   expect(JSON.stringify(exported(format, [{ name: 'orders.list' }]))).toContain('orders.list')
 })
