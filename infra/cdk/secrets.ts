@@ -1,4 +1,4 @@
-import { RemovalPolicy, Stack, Validations } from 'aws-cdk-lib'
+import { Annotations, RemovalPolicy, Stack, Token, Validations } from 'aws-cdk-lib'
 import { PolicyStatement } from 'aws-cdk-lib/aws-iam'
 import { CfnSecret, type CfnSecretProps, type ISecret } from 'aws-cdk-lib/aws-secretsmanager'
 import { Construct } from 'constructs'
@@ -11,6 +11,10 @@ import type { Access } from './function.ts'
 
 /** Their names and ARNs have to fit into Lambda's 4 KB of environment. */
 const MAX_SECRETS_PER_FUNCTION = 20
+/** Those 4 KB, less room for the other variables. */
+const MAX_SECRETS_BYTES = 4096 - 400
+/** All of an ARN but the secret's logical id: the region and the account, the id's hash, and two random endings. */
+const ARN_BYTES = 86
 
 /**
  * The callers' keys, generated, and the other secrets, empty. CloudFormation names them: they outlive the stack, and
@@ -49,6 +53,7 @@ export class Secrets extends Construct {
     if (names.length > MAX_SECRETS_PER_FUNCTION) {
       throw new BuildError([`${reader} needs ${names.length} secrets; a function can have ${MAX_SECRETS_PER_FUNCTION}`])
     }
+    this.#warnIfTooLong(reader, names)
     const environment: Environment = {
       PERTOOL_SECRETS: Stack.of(this).toJsonString(Object.fromEntries(names.map((name) => [name, this.arnOf(name)]))),
       PERTOOL_SET_SECRET: `pertool secrets set {name} --stack ${Stack.of(this).stackName}`,
@@ -60,6 +65,21 @@ export class Secrets extends Construct {
       ...(keys.length > 0 ? [new PolicyStatement({ actions: ['kms:Decrypt'], resources: keys })] : []),
     ]
     return { environment, statements }
+  }
+
+  /** No error, since it is an estimate: CloudFormation chooses the secrets' names only as it deploys. */
+  #warnIfTooLong(reader: string, names: readonly string[]): void {
+    const path = this.node.path.slice(Stack.of(this).node.path.length)
+    const bytes = names.reduce((sum, name) => {
+      const arn = this.arnOf(name)
+      const arnBytes = Token.isUnresolved(arn) ? ARN_BYTES + (path + name).replace(/[\W_]/g, '').length : arn.length
+      return sum + `"${name}":"",`.length + arnBytes
+    }, 0)
+    if (bytes <= MAX_SECRETS_BYTES) return
+    Annotations.of(this).addWarningV2(
+      'pertool:environmentSize',
+      `${reader} needs about ${bytes} bytes for the names and ARNs of its secrets, and Lambda has room for about ${MAX_SECRETS_BYTES}. If the deploy fails, use fewer or shorter names.`,
+    )
   }
 
   #create(name: string, props: CfnSecretProps): void {

@@ -121,3 +121,12 @@ test.each([
   )
   expect([...new Set(changed.map((id) => /^Pertool(.*?)(Function|Role|$)/.exec(id)[1]))]).toEqual(owners)
 })
+
+test("secrets whose names and ARNs may not fit into Lambda's 4 KB of environment get a warning", async () => {
+  const warnings = () => project.read('cdk.out/shop-prod.metadata.json').match(/\w+ needs about \d+ bytes/g)
+  expect(warnings()).toBeNull()
+  const names = Array.from({ length: 20 }, (_, index) => `KEY_${index}_${'X'.repeat(50)}`)
+  project.write('functions/plain.ts', toolSource('plain', `secrets: ${JSON.stringify(names)}`))
+  await synth(project, 'shop-prod', ['--stage', 'prod'])
+  expect(warnings()).toEqual([expect.stringMatching(/^plain /)])
+})
