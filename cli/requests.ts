@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { type Identity, identityHeaders, toHeader } from '../shared/call/headers.ts'
 import { mapValues } from '../shared/json/json.ts'
 import type { Envelope } from '../shared/router/envelope.ts'
 import { CommandError } from './command-error.ts'
@@ -8,19 +9,12 @@ import type { Target } from './target.ts'
 
 export type Send = <Reply = Envelope>(method: 'GET' | 'POST', path: string, body?: string) => Promise<Reply>
 
-/** Whom and what a request is for. */
-export interface Identity {
-  readonly key?: string
-  readonly user?: string
-  readonly session?: string
-}
-
-export function headersOf({ key, user, session }: Identity): Record<string, string> {
-  const all = Object.entries({ 'idempotency-key': key, 'pertool-user': user, 'pertool-session': session })
-  const given = all.filter((header): header is [string, string] => Boolean(header[1]))
-  const [, bad] = given.find(([, value]) => /\p{Cc}/u.test(value)) ?? []
-  if (bad) throw new CommandError(`${JSON.stringify(bad)} holds a control character`, 2)
-  return Object.fromEntries(given)
+export function headersOf(identity: Identity): Record<string, string> {
+  try {
+    return identityHeaders(identity)
+  } catch (error) {
+    throw new CommandError((error as Error).message, 2)
+  }
 }
 
 export function fetchFrom(
@@ -28,12 +22,13 @@ export function fetchFrom(
   key: string,
   { method, headers, body }: { method: string; headers: Record<string, string>; body?: string },
 ): Promise<Response> {
-  const encoded = mapValues(headers, (value) => Buffer.from(value).toString('latin1'))
+  const encoded = mapValues(headers, toHeader)
   return fetch(url, { method, headers: { ...encoded, authorization: `Bearer ${key}` }, body }).catch((error: Error) => {
     throw new CommandError(`${new URL(url).origin} gave no answer: ${error.cause ?? error.message}`)
   })
 }
 
+/** Unlike `pertool/client` it sends each request once: a person, or a test, is to see the very answer. */
 export async function senderTo(target: Target, caller: string, identity: Identity = {}): Promise<Send> {
   const key = await target.keyOf(caller)
   const headers = headersOf(identity)

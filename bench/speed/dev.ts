@@ -1,10 +1,8 @@
-import { spawn } from 'node:child_process'
-import { once } from 'node:events'
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { DIST } from '../../infra/compiler/package.ts'
-import { createProject } from './handlers.ts'
+import { startDev } from '../dev.ts'
+import { createProject } from './project.ts'
 import type { Samples } from './samples.ts'
 
 const GIVE_UP_MS = 30_000
@@ -14,13 +12,9 @@ export async function measureDev(node: string, scratch: string, samples: Samples
   for (let round = 0; round < rounds; round++) {
     const root = createProject(join(scratch, `dev-${round}`), 10)
     const startedAt = performance.now()
-    const dev = spawn(node, [join(DIST, 'cli/main.js'), 'dev', '--port', '0', '--json'], { cwd: root })
-    dev.stderr.resume()
-    const closed = once(dev, 'close')
+    const { url, keys, stop } = await startDev(node, root)
+    samples.add('dev.readyMs', performance.now() - startedAt)
     try {
-      const [line] = await once(dev.stdout, 'data', { signal: AbortSignal.timeout(GIVE_UP_MS) })
-      samples.add('dev.readyMs', performance.now() - startedAt)
-      const { url, keys } = JSON.parse(line)
       const request = {
         method: 'POST',
         headers: { authorization: `Bearer ${keys.agent}` },
@@ -42,8 +36,7 @@ export async function measureDev(node: string, scratch: string, samples: Samples
         samples.add('dev.editMs', performance.now() - editedAt)
       }
     } finally {
-      dev.kill()
-      await closed
+      await stop()
     }
   }
 }

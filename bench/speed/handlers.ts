@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, statSync, writeFileSync } from 'node:fs'
+import { readdirSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import {
   bundleProject,
@@ -9,9 +9,10 @@ import {
   writeBundle,
 } from '../../infra/compiler/bundle.ts'
 import { loadProject } from '../../infra/compiler/project.ts'
-import { BENCH, bundleByHand } from '../harness.ts'
+import { bundleByHand } from '../harness.ts'
 import { forRival, forRouter, forTool } from './events.ts'
 import type { Handler } from './meter.ts'
+import { createProject } from './project.ts'
 
 export type Name =
   | 'write'
@@ -23,26 +24,6 @@ export type Name =
   | 'peerRead'
   | 'floorWrite'
   | 'floorRead'
-
-/** The benchmark's two tools, and as many more as make up the count: each with a schema of its own, and half of them writes. */
-export function createProject(root: string, toolCount: number): string {
-  cpSync(join(BENCH, 'speed/project'), root, { recursive: true })
-  for (let index = 2; index < toolCount; index++) {
-    const source = `
-      import { defineTool } from 'pertool'
-      import * as z from 'zod'
-      export default defineTool({
-        name: 'tool_${index}',
-        description: 'Does the job number ${index}, for a customer. Use it when that job is asked for by name.',
-        inputSchema: z.object({ customer_id: z.string().describe('Whom it is for'), count_${index}: z.int().optional() }),
-        outputSchema: z.object({ said: z.string() }),
-        effect: '${index % 2 ? 'write' : 'read'}',
-        execute: () => ({ said: 'as written' }),
-      })`
-    writeFileSync(join(root, `functions/tool-${index}.ts`), source)
-  }
-  return root
-}
 
 /** pertool's are made by the very functions behind `pertool build`. */
 export async function buildHandlers(scratch: string): Promise<Record<Name, Handler>> {

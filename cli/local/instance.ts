@@ -1,8 +1,9 @@
 import { type ChildProcess, fork } from 'node:child_process'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
+import { killGroup } from '../../shared/executors/command/kill-group.ts'
 import type { Offspring, Reply, Request } from './bootstrap.ts'
-import { killGroup, type Reaper } from './reaper.ts'
+import type { Reaper } from './reaper.ts'
 
 /** Lambda gives a function 10 s to load. A laptop that is starting many at once may need longer. */
 const LOADING_MS = 30_000

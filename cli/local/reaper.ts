@@ -1,4 +1,5 @@
 import { type ChildProcess, spawn } from 'node:child_process'
+import { killGroup } from '../../shared/executors/command/kill-group.ts'
 
 /** Reads `+pid` and `-pid` lines. When its input ends, which even SIGKILL of the writer brings about, it kills the rest. */
 const PROGRAM = `
@@ -6,15 +7,6 @@ const PROGRAM = `
   require('node:readline').createInterface({ input: process.stdin })
     .on('line', (line) => (line[0] === '+' ? pids.add(+line.slice(1)) : pids.delete(+line.slice(1))))
     .on('close', () => pids.forEach(${killGroup}))`
-
-/** A function's process leads a group, so that what it has started goes with it. Windows has no groups. */
-export function killGroup(pid: number): void {
-  try {
-    process.kill(process.platform === 'win32' ? pid : -pid, 'SIGKILL')
-  } catch {
-    // It has gone already.
-  }
-}
 
 /** Sees to it that no function's process outlives this one: not even one that is too busy to notice. */
 export class Reaper {

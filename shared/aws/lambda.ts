@@ -66,11 +66,16 @@ export async function askRouterForTools(timeLeft: TimeLeft): Promise<ToolSpec[]>
   return JSON.parse(reply.Payload?.transformToString() ?? '')
 }
 
-type SdkError = { code?: string; $metadata?: { httpStatusCode?: number } }
+type SdkError = { name?: string; code?: string; $metadata?: { httpStatusCode?: number } }
 
-function resultOf({ code = '', $metadata }: SdkError): 'throttled' | 'refused' | 'lost' {
+/** Lambda gives these a 502, but each says that the function could not be started: its network, its key or its code. */
+const NOT_STARTED =
+  /^(EC2|ENI|KMS|SubnetIP|ResourceNotReady|Invalid(Runtime|SecurityGroupID|SubnetID|ZipFile))\w*Exception$/
+
+function resultOf({ name = '', code = '', $metadata }: SdkError): 'throttled' | 'refused' | 'lost' {
   const status = $metadata?.httpStatusCode ?? 0
   if (status === 429) return 'throttled'
-  const neverConnected = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN'].includes(code)
-  return neverConnected || (status >= 400 && status < 500) ? 'refused' : 'lost'
+  if (NOT_STARTED.test(name) || ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN'].includes(code)) return 'refused'
+  // A file system can fail after the function has begun.
+  return status >= 400 && status < 500 && name !== 'EFSIOException' ? 'refused' : 'lost'
 }

@@ -1,3 +1,4 @@
+import { identityHeaders, toHeader } from '../call/headers.ts'
 import { isObject } from '../json/json.ts'
 import type { Envelope } from '../router/envelope.ts'
 import { backoffMs, pause, retryAfterMs } from './backoff.ts'
@@ -117,14 +118,8 @@ export class Connection {
     if (body !== undefined) headers.set('content-type', 'application/json')
     if (endsAt !== Infinity)
       headers.set('prefer', `wait=${Math.max(Math.round((endsAt - performance.now()) / 1000), 0)}`)
-    const named = { 'idempotency-key': key, 'pertool-user': user, 'pertool-session': session }
-    for (const [name, value] of Object.entries(named)) {
-      if (!value) continue
-      if (/\p{Cc}/u.test(value))
-        throw new TypeError(`${JSON.stringify(value)} holds a control character, which ${name} cannot carry`)
-      // A header is bytes, which pertool reads as UTF-8.
-      headers.set(name, Buffer.from(value).toString('latin1'))
-    }
+    for (const [name, value] of Object.entries(identityHeaders({ key, user, session })))
+      headers.set(name, toHeader(value))
     return headers
   }
 }

@@ -1,3 +1,4 @@
+import { toHeader } from '../call/headers.ts'
 import { isObject, type Json } from '../json/json.ts'
 import { toPlain } from '../json/plain.ts'
 import { toolOf } from '../tool/context.ts'
@@ -92,7 +93,7 @@ function fillHeaders(headers: Pairs, values: Values): Record<string, string> {
         return value
       })
       // A header is bytes, one to a character.
-      return [name, Buffer.from(text).toString('latin1')]
+      return [name, toHeader(text)]
     })
   return Object.fromEntries(filled)
 }

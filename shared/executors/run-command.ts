@@ -7,6 +7,7 @@ import { mapValues } from '../json/json.ts'
 import { redactor } from '../secrets/redactor.ts'
 import { parseTemplate } from '../tool/template.ts'
 import { ToolError, UnknownOutcomeError } from '../tool/tool-error.ts'
+import { killGroup } from './command/kill-group.ts'
 import { fillCommand, literalOf, splitCommand } from './command/words.ts'
 import { createExecutor, type Executor, type ExecutorContext, fill, placeholdersIn, TemplateError } from './executor.ts'
 import { withScratch } from './scratch.ts'
@@ -66,21 +67,15 @@ async function run(
     throw new ToolError(`${program} could not be started (${(cause as NodeJS.ErrnoException).code})`, { cause })
   }
 
-  const killGroup = (): void => {
-    try {
-      process.kill(-(child.pid as number), 'SIGKILL')
-    } catch {
-      // All of it has ended already.
-    }
-  }
-  abortSignal.addEventListener('abort', killGroup)
+  const kill = (): void => killGroup(child.pid as number)
+  abortSignal.addEventListener('abort', kill)
   const streams = [collect(child.stdout), collect(child.stderr)] as const
   const closed = once(child, 'close')
   const [exitCode, signal] = await once(child, 'exit')
-  abortSignal.removeEventListener('abort', killGroup)
+  abortSignal.removeEventListener('abort', kill)
 
   // What it left in the background would hold the pipes open, and live on into other calls.
-  killGroup()
+  kill()
   await Promise.race([closed, sleep(1000, undefined, { ref: false })])
   if (exitCode === null) throw new UnknownOutcomeError(`${program} was ended by ${signal}`)
 

@@ -1,9 +1,9 @@
 import type { Caller } from '../call/call.ts'
+import { headerText } from '../call/headers.ts'
 import { rejected } from '../call/outcome.ts'
 import { type Manifest, webhookSecret } from '../manifest.ts'
 import type { Secrets } from '../secrets/secrets.ts'
 import { Refusal } from './envelope.ts'
-import { headerText } from './gateway.ts'
 import { Keyring } from './keys.ts'
 import { isToken, Tokens } from './tokens.ts'
 

@@ -1,3 +1,5 @@
+import { toHeader } from '../call/headers.ts'
+
 /** The fields that the router reads of API Gateway's payload format 2.0. */
 export interface GatewayEvent {
   readonly rawPath: string
@@ -27,15 +29,14 @@ export async function serveEvent(
   const { domainName = 'router', stage, http } = event.requestContext
   const path = event.rawPath.startsWith(`/${stage}/`) ? event.rawPath.slice(`/${stage}`.length) : event.rawPath
   const headers = new Headers()
-  for (const [name, value] of Object.entries(event.headers ?? {})) {
-    // A Headers object holds bytes, one to a character. `headerText` turns them back.
-    if (value !== undefined) headers.set(name, Buffer.from(value).toString('latin1'))
-  }
+  for (const [name, value] of Object.entries(event.headers ?? {}))
+    if (value !== undefined) headers.set(name, toHeader(value))
   const hasBody = http.method === 'POST' && event.body
   const body = hasBody ? Buffer.from(event.body, event.isBase64Encoded ? 'base64' : 'utf8') : undefined
 
   const scheme = headers.get('x-forwarded-proto') === 'http' ? 'http' : 'https'
-  const url = `${scheme}://${domainName}${path}?${event.rawQueryString ?? ''}`
+  // API Gateway may have decoded the path.
+  const url = `${scheme}://${domainName}${path.replace(/[?#\\]/g, encodeURIComponent)}?${event.rawQueryString ?? ''}`
   const response = await serve(new Request(url, { method: http.method, headers, body }))
   // As text, the body is escaped once more inside the result, which could double it past Lambda's 6 MB.
   const bytes = Buffer.from(await response.arrayBuffer())
@@ -43,7 +44,3 @@ export async function serveEvent(
   const answer = { statusCode: response.status, headers: Object.fromEntries(response.headers) }
   return { ...answer, body: bytes.toString(isBase64Encoded ? 'base64' : 'utf8'), isBase64Encoded }
 }
-
-/** A header as UTF-8 text, so that a user named in a header is the user of that name in a body. Empty is absent. */
-export const headerText = (headers: Headers, name: string): string | undefined =>
-  Buffer.from(headers.get(name) ?? '', 'latin1').toString() || undefined
