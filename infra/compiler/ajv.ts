@@ -2,8 +2,8 @@ import { createRequire } from 'node:module'
 import type { Ajv, Options, ValidateFunction } from 'ajv'
 import { toRegExp } from '../../shared/schema/pattern.ts'
 import type { JsonSchema } from '../../shared/schema/position.ts'
+import { findSchema, without } from '../../shared/schema/walk.ts'
 import { type Code, importOf } from './found.ts'
-import { someSchema, without } from './json-schema.ts'
 import { sharedModule } from './package.ts'
 import { type Origin, problem } from './problems.ts'
 
@@ -62,6 +62,6 @@ export function precompile(written: JsonSchema, origin: Origin): Precompiled {
 function draftOf(schema: JsonSchema): string {
   const named = String(schema.$schema)
   if (named.includes('2019-09')) return 'ajv/dist/2019'
-  const isOld = /draft-0\d/.test(named) || someSchema(schema, ({ items }) => Array.isArray(items))
+  const isOld = /draft-0\d/.test(named) || findSchema(schema, ({ items }) => Array.isArray(items))
   return isOld ? 'ajv' : 'ajv/dist/2020'
 }

@@ -1,15 +1,15 @@
 import type { Contract } from '../../shared/model/contract.ts'
-import { type JsonSchema, PREPROCESSED } from '../../shared/schema/position.ts'
-import { mapSchema, without } from '../compiler/json-schema.ts'
+import type { JsonSchema } from '../../shared/schema/position.ts'
+import { mapSchema, without } from '../../shared/schema/walk.ts'
 
 export type Language = 'en' | 'zh'
 
-/** The contract with one description for each thing, and with none of pertool's own keywords. */
+/** The contract with one description for each thing. */
 export function inLanguage({ descriptionZh, ...contract }: Contract, language: Language): Contract {
   const chosen = (text: unknown): { description?: string } =>
     language === 'zh' && typeof text === 'string' && text !== '' ? { description: text } : {}
   const translate = (schema: JsonSchema): JsonSchema =>
-    mapSchema(schema, (each) => ({ ...without(each, ['descriptionZh', PREPROCESSED]), ...chosen(each.descriptionZh) }))
+    mapSchema(schema, (each) => ({ ...without(each, ['descriptionZh']), ...chosen(each.descriptionZh) }))
   return {
     ...contract,
     ...chosen(descriptionZh),

@@ -1,7 +1,7 @@
 import type { Contract } from '../../shared/model/contract.ts'
 import { portableSchema } from '../../shared/schema/portable.ts'
 import type { JsonSchema } from '../../shared/schema/position.ts'
-import { mapSchema } from '../compiler/json-schema.ts'
+import { mapSchema } from '../../shared/schema/walk.ts'
 import type { Exporting, Format } from './format.ts'
 import { checkNames, plainNames } from './names.ts'
 import { objectRoot } from './schema/object-root.ts'

@@ -2,7 +2,9 @@ import type { Caller } from '../call/call.ts'
 import { type Failure, rejected } from '../call/outcome.ts'
 import type { Manifest, ToolSpec } from '../manifest.ts'
 import { type Contract, READ_RESULT } from '../model/contract.ts'
+import { type JsonSchema, PREPROCESSED } from '../schema/position.ts'
 import { didYouMean } from '../schema/suggest.ts'
+import { mapSchema, without } from '../schema/walk.ts'
 
 /** A pattern of an allowlist, in which `*` stands for any text. */
 export const toolPattern = (pattern: string): RegExp =>
@@ -51,10 +53,13 @@ export class Catalogue {
 
 /** A tool's contract, and nothing of how it is deployed. */
 export function contractOf(tool: ToolSpec): Contract {
-  const { name, description, descriptionZh, tags, doc, examples, effect, inputSchema, outputSchema, hasModelOutput } =
-    tool
+  const { name, description, descriptionZh, tags, doc, examples, effect, hasModelOutput } = tool
+  const inputSchema = published(tool.inputSchema)
+  const outputSchema = tool.outputSchema && published(tool.outputSchema)
   return { name, description, descriptionZh, tags, doc, examples, effect, inputSchema, outputSchema, hasModelOutput }
 }
+
+const published = (schema: JsonSchema): JsonSchema => mapSchema(schema, (each) => without(each, [PREPROCESSED]))
 
 /** The reverse: how a tool is invoked, without the texts and schemas that make up most of a manifest. */
 export function withoutContract(tool: ToolSpec): ToolSpec {

@@ -1,8 +1,7 @@
-import { isObject, mapValues } from '../json/json.ts'
+import { isObject } from '../json/json.ts'
 import { followPointer, type JsonSchema, PREPROCESSED } from './position.ts'
+import { findSchema, mapSchema } from './walk.ts'
 
-const HOLDS_DATA = ['const', 'default', 'enum', 'example', 'examples', 'dependentRequired']
-const NAMES_SCHEMAS = ['properties', 'patternProperties', 'dependentSchemas', '$defs', 'definitions']
 /** These give or use addresses, which no longer hold once the definitions have moved. */
 const ADDRESSING = ['$id', 'id', '$anchor', '$defs', 'definitions', 'discriminator']
 const LEFT_OUT = [PREPROCESSED, 'descriptionZh', '$schema', ...ADDRESSING]
@@ -30,10 +29,11 @@ export function portableSchema(root: JsonSchema, base = '#'): JsonSchema {
     return { ...Object.fromEntries(kept), ...(typeof schema.$ref === 'string' && { $ref: refer(schema.$ref) }) }
   }
 
-  const schema = walk(root, rewrite) as JsonSchema
+  const schema = mapSchema(root, rewrite)
   const definitions: [string, unknown][] = []
   // The map grows while it is read, as definitions refer to others.
-  for (const [target, name] of names) definitions.push([name, walk(target ?? {}, rewrite)])
+  for (const [target, name] of names)
+    definitions.push([name, isObject(target) ? mapSchema(target, rewrite) : (target ?? {})])
   return definitions.length > 0 ? { ...schema, $defs: Object.fromEntries(definitions) } : schema
 }
 
@@ -52,27 +52,10 @@ function upgrade({ nullable, dependencies, additionalItems, ...schema }: JsonSch
   }
 }
 
-function walk(value: unknown, rewrite: (schema: JsonSchema) => JsonSchema): unknown {
-  if (Array.isArray(value)) return value.map((item) => walk(item, rewrite))
-  if (!isObject(value)) return value
-  return mapValues(rewrite(value), (held, keyword) => {
-    if (HOLDS_DATA.includes(keyword) || keyword.startsWith('x-')) return held
-    const isMap = NAMES_SCHEMAS.includes(keyword) && isObject(held)
-    return isMap ? mapValues(held, (each) => walk(each, rewrite)) : walk(held, rewrite)
-  })
-}
-
 function follow(reference: string, root: JsonSchema): unknown {
-  function find(test: (schema: JsonSchema) => boolean): JsonSchema | undefined {
-    let found: JsonSchema | undefined
-    walk(root, (schema) => {
-      if (test(schema)) found ??= schema
-      return schema
-    })
-    return found
-  }
   const [address, fragment = ''] = reference.split('#')
-  if (/^[^/]/.test(fragment)) return find(({ $anchor, $id }) => $anchor === fragment || $id === `#${fragment}`)
-  const start = address ? find(({ $id }) => $id === address) : root
+  if (/^[^/]/.test(fragment))
+    return findSchema(root, ({ $anchor, $id }) => $anchor === fragment || $id === `#${fragment}`)
+  const start = address ? findSchema(root, ({ $id }) => $id === address) : root
   return start && followPointer(`#${fragment}`, start)
 }

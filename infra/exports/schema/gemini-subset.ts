@@ -1,6 +1,6 @@
 import { mapValues } from '../../../shared/json/json.ts'
 import { type JsonSchema, typeOf } from '../../../shared/schema/position.ts'
-import { without } from '../../compiler/json-schema.ts'
+import { without } from '../../../shared/schema/walk.ts'
 import {
   asSchema,
   listOf,

@@ -1,6 +1,6 @@
 import { own } from '../../../shared/json/json.ts'
 import type { JsonSchema } from '../../../shared/schema/position.ts'
-import { mapSchema, without } from '../../compiler/json-schema.ts'
+import { mapSchema, without } from '../../../shared/schema/walk.ts'
 import { definitionName, listOf, only, positionOf, propertiesOf, requiredOf } from './keywords.ts'
 import { flatten } from './merge.ts'
 

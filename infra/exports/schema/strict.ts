@@ -1,6 +1,6 @@
 import { formatPath, mapValues, type Path } from '../../../shared/json/json.ts'
 import type { JsonSchema, Position } from '../../../shared/schema/position.ts'
-import { without } from '../../compiler/json-schema.ts'
+import { without } from '../../../shared/schema/walk.ts'
 import { areExclusive } from './exclusive.ts'
 import {
   asSchema,
