@@ -38,6 +38,15 @@ export async function readResult(
   if (entry?.record.caller.name !== call.caller.name || entry.record.user !== call.user) {
     return rejected('unknown_call', 'There is no such call, or its result has expired')
   }
+  // A user's tokens differ in their scopes, and a caller's can be taken away after the call.
+  const tool = toolNamed(entry.record.tool)
+  const missing = tool?.scopes.filter((scope) => !call.caller.scopes.includes(scope)) ?? []
+  if (missing.length > 0) {
+    return rejected(
+      'forbidden',
+      `${entry.record.tool} needs the scope ${missing.join(', ')}, which ${call.caller.name} lacks`,
+    )
+  }
   const outcome = outcomeOf(entry.record)
   if (outcome.status !== 'succeeded') return outcome
 
@@ -45,7 +54,7 @@ export async function readResult(
   if (!Number.isInteger(offset) || offset < 0 || offset >= whole.length) {
     return invalid(WHAT, [{ path: 'offset', message: `Must be a whole number from 0 to ${whole.length - 1}` }])
   }
-  const text = startOf(whole.slice(offset), capOf(toolNamed(entry.record.tool)) - 80)
+  const text = startOf(whole.slice(offset), capOf(tool) - 80)
   const end = offset + text.length
   return {
     status: 'succeeded',
