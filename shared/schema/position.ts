@@ -1,3 +1,4 @@
+import { Digits } from '../json/exact.ts'
 import { isObject, own } from '../json/json.ts'
 import { toRegExp } from './pattern.ts'
 
@@ -10,14 +11,26 @@ const EVERY_TYPE: readonly JsonType[] = ['null', 'boolean', 'number', 'string', 
 export const PREPROCESSED = 'x-preprocessed'
 
 export const typeOf = (value: unknown): JsonType =>
-  value === null ? 'null' : Array.isArray(value) ? 'array' : (typeof value as JsonType)
+  value === null
+    ? 'null'
+    : Array.isArray(value)
+      ? 'array'
+      : value instanceof Digits
+        ? 'number'
+        : (typeof value as JsonType)
 
 /** A schema with its references followed: its own keywords hold, and `all` of these, and one of each of `choices`. */
 interface Resolved {
   readonly keywords: JsonSchema
   readonly all: readonly Resolved[]
   readonly choices: readonly (readonly Resolved[])[]
+  /** On a branch that may take the value as it was sent. Where such a branch says nothing, anything goes. */
+  readonly mayHold?: boolean
 }
+
+const ANYTHING: Resolved = { keywords: {}, all: [], choices: [] }
+
+type Container = Readonly<Record<string, unknown>> | readonly unknown[]
 
 /**
  * What a JSON Schema declares of one place in a value, seen through `$ref`, `allOf`, `anyOf` and `oneOf`.
@@ -26,14 +39,17 @@ interface Resolved {
 export class Position {
   readonly #root: JsonSchema
   readonly #schema: Resolved
+  /** Shared by all positions under one root. */
+  readonly #resolved: Map<JsonSchema, Resolved>
   readonly #children = new Map<string | number, Position>()
   /** The JSON types that a value here may have. */
   readonly types: readonly JsonType[]
   /** Every schema that applies here, or may. */
   readonly schemas: readonly JsonSchema[]
 
-  constructor(root: JsonSchema, schema: Resolved = resolve(root, root)) {
+  constructor(root: JsonSchema, schema: Resolved = resolve(root, root), resolved = new Map<JsonSchema, Resolved>()) {
     this.#root = root
+    this.#resolved = resolved
     this.#schema = schema
     this.types = typesOf(schema)
     this.schemas = flatten(schema)
@@ -57,17 +73,39 @@ export class Position {
     return holds(this.#schema)
   }
 
-  /** Leaves out the branches of a union that this object's type or discriminating property rules out. */
-  narrowedTo(object: Record<string, unknown>): Position {
-    if (!this.schemas.some((schema) => schema.anyOf || schema.oneOf)) return this
+  /** Leaves out the branches of a union that this value's type or discriminating property rules out. */
+  narrowedTo(value: Container): Position {
+    if (!hasChoices(this.#schema)) return this
     const fits = (branch: Resolved): boolean =>
-      typesOf(branch).includes('object') && certain(branch).every((schema) => !contradicts(schema, object))
+      typesOf(branch).includes(typeOf(value)) &&
+      !(isObject(value) && certain(branch).some((schema) => contradicts(schema, value)))
     const narrow = ({ keywords, all, choices }: Resolved): Resolved => ({
       keywords,
       all: all.map(narrow),
-      choices: choices.map((branches) => (branches.some(fits) ? branches.filter(fits) : branches).map(narrow)),
+      choices: choices.map((branches) => {
+        const fitting = branches.filter(fits)
+        if (fitting.length === 0) return branches.map(narrow)
+        return fitting.map((branch) => ({
+          ...narrow(branch),
+          mayHold: fitting.length > 1 && this.#mayHold(branch, value),
+        }))
+      }),
     })
-    return new Position(this.#root, narrow(this.#schema))
+    return new Position(this.#root, narrow(this.#schema), this.#resolved)
+  }
+
+  /** Judges by which members the value has and by their types, and looks no deeper. */
+  #mayHold({ keywords, all, choices }: Resolved, value: Container): boolean {
+    const holds = (part: Resolved): boolean => this.#mayHold(part, value)
+    const takes = ([step, member]: [string | number, unknown]): boolean => {
+      const schema = childSchema(keywords, step)
+      return isObject(schema) ? typesOf(this.#resolve(schema)).includes(typeOf(member)) : schema !== false
+    }
+    const hasMembers = Array.isArray(value)
+      ? [...value.entries()].every(takes)
+      : list(keywords.required).every((name) => Object.hasOwn(value, name as string)) &&
+        Object.entries(value).every(takes)
+    return hasMembers && all.every(holds) && choices.every((branches) => branches.some(holds))
   }
 
   /** The position of a property, by name, or of an item, by index. */
@@ -84,18 +122,42 @@ export class Position {
   }
 
   #descend(step: string | number): Position {
-    const descend = ({ keywords, all, choices }: Resolved): Resolved[] => {
+    const descend = ({ keywords, all, choices, mayHold }: Resolved): Resolved[] => {
       const direct = childSchema(keywords, step)
-      const parts = [...(isObject(direct) ? [resolve(direct, this.#root)] : []), ...all.flatMap(descend)]
-      const branches = choices.map((each) => each.flatMap(descend)).filter((each) => each.length > 0)
-      return parts.length + branches.length > 0 ? [{ keywords: {}, all: parts, choices: branches }] : []
+      const parts = [
+        ...(isObject(direct) ? [this.#resolve(direct)] : []),
+        ...all.flatMap(descend),
+        ...choices.flatMap((branches) => anyOf(branches.flatMap(descend))),
+      ]
+      return parts.length === 0 && mayHold ? [ANYTHING] : allOf(parts)
     }
-    return new Position(this.#root, descend(this.#schema)[0] ?? resolve({}, this.#root))
+    return new Position(this.#root, descend(this.#schema)[0] ?? ANYTHING, this.#resolved)
+  }
+
+  #resolve(schema: JsonSchema): Resolved {
+    const resolved = this.#resolved.get(schema) ?? resolve(schema, this.#root)
+    this.#resolved.set(schema, resolved)
+    return resolved
   }
 }
 
+// These two name each part once. Otherwise a union whose branches recur would double at every level of the value.
+
+function allOf(parts: readonly Resolved[]): Resolved[] {
+  const all = [...new Set(parts.flatMap((part) => (isJoint(part) && part.all.length > 0 ? part.all : [part])))]
+  return all.length > 1 ? [{ ...ANYTHING, all }] : all
+}
+
+function anyOf(parts: readonly Resolved[]): Resolved[] {
+  const branches = [...new Set(parts.flatMap((part) => (isJoint(part) && part.choices[0]) || [part]))]
+  return branches.length > 1 ? [{ ...ANYTHING, choices: [branches] }] : branches
+}
+
+/** Whether it only joins other schemas, and is none that was written. */
+const isJoint = ({ keywords }: Resolved): boolean => keywords === ANYTHING.keywords
+
 function resolve(schema: unknown, root: JsonSchema, within: readonly unknown[] = []): Resolved {
-  if (!isObject(schema) || within.includes(schema)) return { keywords: {}, all: [], choices: [] }
+  if (!isObject(schema) || within.includes(schema)) return ANYTHING
   const next = (part: unknown): Resolved => resolve(part, root, [...within, schema])
   const referred = typeof schema.$ref === 'string' ? [followPointer(schema.$ref, root)] : []
   return {
@@ -130,6 +192,8 @@ const flatten = ({ keywords, all, choices }: Resolved): JsonSchema[] => [
   ...[...all, ...choices.flat()].flatMap(flatten),
 ]
 
+const hasChoices = ({ all, choices }: Resolved): boolean => choices.length > 0 || all.some(hasChoices)
+
 const certain = ({ keywords, all }: Resolved): JsonSchema[] => [keywords, ...all.flatMap(certain)]
 
 /** Compares as text, because the object has not been repaired yet. */
@@ -138,7 +202,7 @@ const contradicts = (schema: JsonSchema, object: Record<string, unknown>): boole
     const given = own(object, name)
     if (given === undefined || typeof given === 'object' || !isObject(property)) return false
     return allowedValues(property)?.every(
-      (value) => JSON.stringify(value) !== JSON.stringify(given) && `${value}` !== `${given}`,
+      (value) => (typeof value === 'string' ? value : JSON.stringify(value)) !== String(given),
     )
   })
 

@@ -31,8 +31,8 @@ export function repair(
   const report = (path: Path, message: string): void => void issues.push({ path: formatPath(path), message })
 
   function visit(sent: ExactJson, position: Position, path: Path): Json {
-    const value = position.types.includes(exactTypeOf(sent)) ? sent : convert(sent, position.types, path.length)
-    if (!position.types.includes(exactTypeOf(value)) && !position.schemas.some((schema) => schema[PREPROCESSED])) {
+    const value = position.types.includes(typeOf(sent)) ? sent : convert(sent, position.types, path.length)
+    if (!position.types.includes(typeOf(value)) && !position.schemas.some((schema) => schema[PREPROCESSED])) {
       report(path, `Expected ${position.types.map((type) => ARTICLES[type]).join(' or ')}, but got ${excerpt(sent)}`)
       return null
     }
@@ -42,7 +42,10 @@ export function repair(
       report(path, `${excerpt(value)} is too large to be held exactly as a number: the limit is 2^53 - 1`)
       return null
     }
-    if (Array.isArray(value)) return value.map((item, index) => visit(item, position.at(index), [...path, index]))
+    if (Array.isArray(value)) {
+      const items = position.narrowedTo(value)
+      return value.map((item, index) => visit(item, items.at(index), [...path, index]))
+    }
     return isObject(value) ? visitObject(value, position, path) : value
   }
 
@@ -67,11 +70,9 @@ export function repair(
   return { value: visit(isEmpty ? {} : given, root, []), issues }
 }
 
-const exactTypeOf = (value: ExactJson): JsonType => (value instanceof Digits ? 'number' : typeOf(value))
-
 /** The value as one of the wanted types, or as it was. */
 function convert(value: ExactJson, wanted: readonly JsonType[], depth: number): ExactJson {
-  if (exactTypeOf(value) === 'number') return wanted.includes('string') ? stringifyExact(value) : value
+  if (typeOf(value) === 'number') return wanted.includes('string') ? stringifyExact(value) : value
   if (typeof value !== 'string') return value
   if (wanted.includes('number') && NUMBER.test(value)) return new Digits(value)
   if (wanted.includes('boolean') && (value === 'true' || value === 'false')) return value === 'true'
@@ -104,5 +105,5 @@ function undeclared(name: string, names: readonly string[] | undefined): string 
 function excerpt(value: ExactJson): string {
   const text = stringifyExact(value)
   // Half a value is no help, and half a secret would get past redaction.
-  return text.length <= 60 ? text : ARTICLES[exactTypeOf(value)]
+  return text.length <= 60 ? text : ARTICLES[typeOf(value)]
 }
