@@ -47,7 +47,7 @@ export function parseUnrounded(text: string): Json {
 }
 
 function isRounded(text: string): boolean {
-  const significant = (number: string): string => number.replace(/e.*|\D/gi, '').replace(/^0+|0+$/g, '')
+  const significant = (number: string): string => /[1-9](\d*[1-9])?/.exec(number.replace(/e.*|\D/gi, ''))?.[0] ?? ''
   const number = Number(text)
   return (/^-?\d+$/.test(text) && !Number.isSafeInteger(number)) || significant(String(number)) !== significant(text)
 }

@@ -27,6 +27,12 @@ export function mapStrings(value: Json, map: (text: string, path: Path) => Json,
   return isObject(value) ? mapValues(value, (item, key) => mapStrings(item, map, [...path, key])) : value
 }
 
+/** A key is the sender's own, and is repeated in the path of every issue below it. */
+const MAX_SHOWN_KEY_LENGTH = 200
+
 /** `['lines', 0, 'sku']` as `lines[0].sku`. */
 export const formatPath = (path: Path): string =>
-  path.map((step, index) => (typeof step === 'number' ? `[${step}]` : index === 0 ? step : `.${step}`)).join('')
+  path
+    .map((step) => (typeof step === 'string' && step.length > MAX_SHOWN_KEY_LENGTH ? '…' : step))
+    .map((step, index) => (typeof step === 'number' ? `[${step}]` : index === 0 ? step : `.${step}`))
+    .join('')

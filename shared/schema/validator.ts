@@ -9,6 +9,7 @@ import { type JsonSchema, Position } from './position.ts'
 export type Checked<T = unknown> = { readonly value: T; readonly issues?: undefined } | { readonly issues: Issue[] }
 
 const MISSING = 'Required, but missing'
+const MAX_PATH_LENGTH = 2000
 
 /** One face for zod and JSON Schema. */
 export interface Validator {
@@ -46,7 +47,8 @@ export function ajvValidator(validate: ValidateFunction, declared: JsonSchema): 
 }
 
 function toIssue({ instancePath, keyword, params, message = 'is not valid' }: ErrorObject): Issue {
-  const steps = instancePath.split('/').slice(1)
+  // One long key may be in the path of thousands of errors, and would be read again for each.
+  const steps = instancePath.length > MAX_PATH_LENGTH ? ['…'] : instancePath.split('/').slice(1)
   const path = steps.map((step) =>
     /^\d+$/.test(step) ? Number(step) : step.replaceAll('~1', '/').replaceAll('~0', '~'),
   )
