@@ -8,7 +8,7 @@ import {
   type Tool,
 } from '@modelcontextprotocol/server'
 import type { ToolCall } from '../call/call.ts'
-import { type ExactJson, stringifyExact } from '../json/exact.ts'
+import { Digits, type ExactJson, stringifyExact } from '../json/exact.ts'
 import { isObject } from '../json/json.ts'
 import { textOf } from '../model/answer.ts'
 import { READ_RESULT } from '../model/contract.ts'
@@ -19,6 +19,7 @@ import { at, idOf } from './fields.ts'
 import type { Visit } from './platforms.ts'
 
 const PARSE_ERROR = -32700
+const INVALID_REQUEST = -32600
 const INVALID_PARAMS = -32602
 const META_KEYS = ['pertool/idempotencyKey', 'idempotencyKey']
 /** What n8n's client adds to every call's arguments. */
@@ -35,13 +36,12 @@ export async function serveMcp(
   try {
     visit = visitWith(parseMessage(decodeText(body)))
   } catch (error) {
-    return Response.json(
-      { jsonrpc: '2.0', id: null, error: { code: PARSE_ERROR, message: (error as Error).message } },
-      { status: 400 },
-    )
+    return refuse(PARSE_ERROR, (error as Error).message)
   }
   const refusal = originValidationResponse(request, [...localhostAllowedOrigins(), ...visit.manifest.mcp.origins])
   if (refusal) return refusal
+  const fault = Array.isArray(visit.message) && faultOfBatch(visit.message)
+  if (fault) return refuse(INVALID_REQUEST, fault)
 
   const handler = createMcpHandler(() => serverFor(visit, catalogue), { responseMode: 'json' })
   try {
@@ -54,6 +54,25 @@ export async function serveMcp(
   }
 }
 
+const refuse = (code: number, message: string): Response =>
+  Response.json({ jsonrpc: '2.0', id: null, error: { code, message } }, { status: 400 })
+
+/** An id as the SDK reads it, for which `1.0` is `1`, and `"1"` is not. */
+const rpcId = (id: ExactJson | undefined): unknown => (id instanceof Digits ? Number(id.text) : id)
+
+const requestsIn = (message: ExactJson): ExactJson[] =>
+  [message].flat().filter((each) => at(each, 'method') !== undefined && at(each, 'id') !== undefined)
+
+function faultOfBatch(batch: ExactJson[]): string | undefined {
+  const requests = requestsIn(batch)
+  const ids = new Set(requests.map((each) => rpcId(at(each, 'id'))))
+  if (ids.size < requests.length) return 'Each request of a batch needs an id of its own'
+  // The SDK would drop that request's answer, and then wait for it.
+  const cancelsOwn = (each: ExactJson): boolean =>
+    at(each, 'method') === 'notifications/cancelled' && ids.has(rpcId(at(each, 'params.requestId')))
+  return batch.some(cancelsOwn) ? 'A batch cannot cancel one of its own requests' : undefined
+}
+
 function serverFor({ message, sender, manifest, run, tell }: Visit, catalogue: Catalogue): Server {
   // With listChanged, a subscription would stay open, and hold the Lambda until its timeout.
   const server = new Server({ name: manifest.name, version: '1' }, { capabilities: { tools: { listChanged: false } } })
@@ -64,7 +83,10 @@ function serverFor({ message, sender, manifest, run, tell }: Visit, catalogue: C
 
   server.setRequestHandler('tools/call', async ({ params }, { mcpReq }) => {
     // From our own reading of the body, because the SDK's has rounded its long numbers.
-    const exact = at([message].flat().find((each) => idOf(at(each, 'id')) === String(mcpReq.id)) ?? message, 'params')
+    const exact = at(
+      requestsIn(message).find((each) => rpcId(at(each, 'id')) === mcpReq.id),
+      'params',
+    )
     const call: ToolCall = {
       ...sender,
       tool: params.name,
