@@ -9,7 +9,9 @@ export async function answer(visit: Visit): Promise<Response> {
   if (!Array.isArray(content))
     throw malformed('reply', 'content', "Expected a Message, with the model's content blocks")
 
-  const ranOut = ['max_tokens', 'model_context_window_exceeded'].includes(String(at(visit.message, 'stop_reason')))
+  const ranOut = ['max_tokens', 'model_context_window_exceeded'].some(
+    (reason) => reason === at(visit.message, 'stop_reason'),
+  )
   const calls = content
     .filter((block) => at(block, 'type') === 'tool_use')
     .map((block) => ({

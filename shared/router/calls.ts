@@ -13,6 +13,7 @@ import { parseMessage } from './body.ts'
 import { undeliveredDetails } from './deliveries.ts'
 import { type CallDetails, detailsOf, Refusal } from './envelope.ts'
 
+const MAX_NAME_LENGTH = 128
 const PAGE_CALLS = 25
 /** Well within the 6 MB that a Lambda may answer with, even after escaping. */
 const PAGE_BYTES = 1_500_000
@@ -65,7 +66,8 @@ export async function listCalls(backend: Backend, status = '', cursor?: string):
   const [, from = '0', place, pk] =
     /^(\d)~(\w{1,20})~([\w.#-]{1,200})$/.exec(Buffer.from(cursor ?? '', 'base64url').toString()) ?? []
   const after = place && pk ? { place, pk } : undefined
-  if (cursor && !after) throw badQuery('cursor', 'Must be the `next` of an earlier page')
+  if (cursor && !(after && Number(from) < lists.length))
+    throw badQuery('cursor', 'Must be the `next` of an earlier page')
 
   const calls: CallDetails[] = []
   let bytes = 0
@@ -121,9 +123,14 @@ export async function findCall(
   if (tool && !tool.businessKey)
     throw badQuery('tool', `${name} has no business key, so its calls are found by their ids`)
   const keys = typeof tool?.businessKey === 'string' ? keysFrom(tool.businessKey, key) : [key]
-  const entry = (await Promise.all(keys.map((each) => ledger.holderOf(name, each)))).find(Boolean)
+  // A tool that is gone may have left calls, but none had a longer name, which the table could refuse as a key.
+  const holders =
+    name.length > MAX_NAME_LENGTH ? [] : await Promise.all(keys.map((each) => ledger.holderOf(name, each)))
+  const entry = holders.find(Boolean)
   if (!entry && !tool)
-    throw new Refusal(rejected('unknown_tool', `There is no tool named ${JSON.stringify(name.slice(0, 128))}`))
+    throw new Refusal(
+      rejected('unknown_tool', `There is no tool named ${JSON.stringify(name.slice(0, MAX_NAME_LENGTH))}`),
+    )
   return { calls: entry ? [detailsOf(entry.record)] : [] }
 }
 

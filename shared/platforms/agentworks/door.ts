@@ -120,8 +120,8 @@ function readInterrupt(
   if (id === undefined || idOf(id) === undefined) throw refuse(`${place}.interrupt_id`, `Required. ${advice}.id`)
   if (typeof tool !== 'string') throw refuse(`${place}.tool_name`, `Required. ${advice}.name`)
   // Running without arguments that were sent under some other name could do far more than was asked.
-  const stray = given === undefined && Object.keys(interrupt).find((key) => mayHoldArguments(interrupt[key], tool))
-  if (stray)
+  const stray = Object.keys(interrupt).find((key) => given === undefined && mayHoldArguments(interrupt[key], tool))
+  if (stray !== undefined)
     throw refuse(`${place}.${stray}`, 'May hold the arguments. If so, name it in platforms.agentworks.fields.arguments')
   return { id, tool, arguments: argumentsOf(given) }
 }

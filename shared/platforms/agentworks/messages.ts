@@ -9,13 +9,15 @@ const MAX_DEPTH = 512
 export function isConfirmation(interrupt: unknown): boolean {
   const kinds = ['type', 'kind', 'interrupt_type'].map((field) => argumentAt(interrupt, field))
   const actions = argumentAt(interrupt, 'allowed_actions') ?? argumentAt(interrupt, 'actions')
-  const cannotRespond = Array.isArray(actions) && !actions.some((action) => /^respond$/i.test(String(action)))
+  const cannotRespond =
+    Array.isArray(actions) && !actions.some((action) => typeof action === 'string' && /^respond$/i.test(action))
   return cannotRespond || kinds.some((kind) => typeof kind === 'string' && /confirm|approv/i.test(kind))
 }
 
 /** The messages of a reply from the Invoke API: one JSON document, server-sent events, or a JSON document a line. */
 export function parseReply(text: string): Record<string, ExactJson>[] {
   const parse = (document: string): Record<string, ExactJson>[] => {
+    if (!/^\s*[[{]/.test(document)) return []
     try {
       return [parseExact(document, MAX_DEPTH)]
         .flat()
@@ -27,8 +29,14 @@ export function parseReply(text: string): Record<string, ExactJson>[] {
   const lines = text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n')
   const whole = parse(lines)
   if (whole.length > 0) return whole
-  if (!/^data:/m.test(lines)) return lines.split('\n').flatMap(parse)
-  return lines
-    .split('\n\n')
-    .flatMap((event) => parse([...event.matchAll(/^data: ?(.*)$/gm)].map(([, data]) => data).join('\n')))
+  const events = lines.split('\n\n').map(dataOf).filter(Boolean)
+  return (events.length > 0 ? events : lines.split('\n')).flatMap(parse)
 }
+
+/** Only a line feed ends a line here. To a regular expression U+2028 does too, which JSON may hold as it is. */
+const dataOf = (event: string): string =>
+  event
+    .split('\n')
+    .filter((line) => line.startsWith('data:'))
+    .map((line) => line.slice('data:'.length))
+    .join('\n')
