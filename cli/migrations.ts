@@ -63,7 +63,9 @@ async function apply(client: Client, { file, sql }: Migration): Promise<boolean>
     await client.query('ROLLBACK').catch(() => {})
     if (error instanceof BuildError) throw error
     const { message, position } = error as DatabaseError
-    const line = position ? `:${sql.slice(0, Number(position)).split('\n').length}` : ''
+    // PostgreSQL counts whole characters, from 1.
+    const before = [...sql].slice(0, Number(position) - 1)
+    const line = position ? `:${before.filter((character) => character === '\n').length + 1}` : ''
     throw new BuildError([`${file}${line}: ${message}. Nothing of this file was applied.`])
   }
 }

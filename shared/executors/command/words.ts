@@ -21,6 +21,7 @@ const shellSyntax = (character: string): TemplateError =>
 
 /** Splits a command as a shell would split its quotes, before any value is in it. */
 export function splitCommand(template: string): Word[] {
+  if (template.includes('\0')) throw fault('has a NUL character, which no argument can hold')
   const words: Part[][] = []
   let word: Part[] | undefined
   let quote = ''
@@ -40,6 +41,8 @@ export function splitCommand(template: string): Word[] {
   function take(character: string): void {
     if (isEscaped) {
       isEscaped = false
+      // The command goes on in the next line.
+      if (character === '\n') return
       add({ kind: 'text', text: quote && !'"\\$`'.includes(character) ? `\\${character}` : character })
     } else if (character === quote) quote = ''
     else if (quote === "'") add({ kind: 'text', text: character })
@@ -47,7 +50,7 @@ export function splitCommand(template: string): Word[] {
     else if ('$`'.includes(character)) throw shellSyntax(character)
     else if (quote) add({ kind: 'text', text: character })
     else if ('|&;<>()*?\n'.includes(character) || (!word && '~#'.includes(character))) throw shellSyntax(character)
-    else if (/\s/.test(character)) word = undefined
+    else if (' \t\r'.includes(character)) word = undefined
     else {
       if (`'"`.includes(character)) quote = character
       add({ kind: 'text', text: quote ? '' : character })

@@ -42,7 +42,7 @@ export function parseBody(body: unknown, declaredType: string | undefined): Body
 /** JSON with placeholders inside its strings or in place of values. The latter are put in quotes, to parse it. */
 function parseJsonText(text: string): ExactJson {
   const quoted = text.replace(/"(?:[^"\\]|\\.)*"|\{\{[^{}"]+\}\}|\{[^{}"\s]+\}/g, (token) =>
-    token.startsWith('"') ? token : `"${token}"`,
+    token.startsWith('"') || parseTemplate(token).some(({ kind }) => kind === 'text') ? token : `"${token}"`,
   )
   try {
     return parseExact(quoted, MAX_NESTING)

@@ -60,8 +60,16 @@ class Filler {
       const role = roles.get(token)
       if (role && token.parts) this.#pieces[index] = this.#piece(index, token.parts, role)
     }
-    const pieces = this.#pieces.flatMap((piece, index) => [this.#tokens[index]?.before ?? '', piece])
+    const pieces = this.#pieces.flatMap((piece, index) => [this.#gapBefore(index), piece])
     return { pieces, parameters: this.#parameters }
+  }
+
+  /** Quotes part a string from its neighbours. Once they are gone a space must, or `LIKE'{q}'` would be `LIKE$1`. */
+  #gapBefore(index: number): string {
+    const pair = [this.#tokens[index - 1], this.#tokens[index]]
+    const wouldJoin =
+      pair.some((token) => token?.kind === 'string' && token.parts) && pair.some((token) => token?.kind === 'word')
+    return this.#tokens[index]?.before || (wouldJoin ? ' ' : '')
   }
 
   #piece(index: number, parts: readonly Part[], role: Role): string | Name {
