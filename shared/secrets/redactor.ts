@@ -5,6 +5,9 @@ const REDACTED = '[REDACTED]'
 /** A shorter piece of a secret would match ordinary text too often. Whole secrets are redacted at any length. */
 const MIN_PIECE_LENGTH = 10
 
+/** A regular expression has a limit to its size, so a longer form is looked for stretch by stretch. */
+const MAX_FORM_LENGTH = 1000
+
 interface Form {
   readonly text: string
   /** Its longest run of letters and digits, which no escaping changes. Text without it is passed at a glance. */
@@ -20,7 +23,7 @@ export class Redactor {
 
   /** A secret is never forgotten: after a rotation the old value may still be good. */
   learn(secret: string): void {
-    const texts = [secret, secret.trim(), ...piecesOf(secret)].flatMap(formsOf).filter(Boolean)
+    const texts = [secret, secret.trim(), ...piecesOf(secret)].flatMap(formsOf).filter(Boolean).flatMap(stretchesOf)
     this.#forms = [...new Set([...this.#forms.map(({ text }) => text), ...texts])]
       .sort((a, b) => b.length - a.length)
       .map((text) => ({ text, anchor: text.split(/[^A-Za-z0-9]/).reduce((a, b) => (b.length > a.length ? b : a)) }))
@@ -29,10 +32,7 @@ export class Redactor {
   text(text: string): string {
     const found = this.#forms.filter(({ anchor }) => text.includes(anchor))
     if (found.length === 0) return text
-    return text.replace(
-      new RegExp(found.map((form) => form.text.replace(/[^A-Za-z0-9]/gu, spellings)).join('|'), 'g'),
-      REDACTED,
-    )
+    return text.replace(new RegExp(found.map((form) => patternOf(form.text)).join('|'), 'g'), REDACTED)
   }
 
   json(value: Json): Json {
@@ -44,6 +44,19 @@ export class Redactor {
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [this.text(key), this.json(item)]))
   }
 }
+
+function stretchesOf(form: string): string[] {
+  const characters = [...form]
+  if (characters.length <= MAX_FORM_LENGTH) return [form]
+  const half = characters.length >> 1
+  return [characters.slice(0, half), characters.slice(half)].flatMap((each) => stretchesOf(each.join('')))
+}
+
+/** Backslashes are counted as a run. Were each to be one or two by itself, every way to share them out would be tried. */
+const patternOf = (form: string): string =>
+  form.replace(/(\\+)|[^A-Za-z0-9]/gu, (character, run?: string) =>
+    run ? `${spellings('\\')}{${run.length},${run.length * 2}}` : spellings(character),
+  )
 
 /** Every encoder escapes another set of characters, so each may stand in any spelling: of URLs, XML, JSON or a log. */
 function spellings(character: string): string {
@@ -63,7 +76,7 @@ function spellings(character: string): string {
     ...(named ? [`&${named};`] : []),
     ...(/^[bfnrt]$/.test(escaped) ? [`\\\\${escaped}`] : []),
     ...(character === ' ' ? ['\\+'] : []),
-    `\\\\?${units.map((unit) => `\\u${unit.toString(16).padStart(4, '0')}`).join('')}`,
+    `${character === '\\' ? '' : '\\\\?'}${units.map((unit) => `\\u${unit.toString(16).padStart(4, '0')}`).join('')}`,
   ].join('|')})`
 }
 
