@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises'
-import type { Plugin } from 'esbuild'
+import type { Plugin, PluginBuild } from 'esbuild'
 import { DIST } from './package.ts'
 
 /** Changes to a project's own source as it is read. None moves a line, so source maps and errors stay true. */
@@ -9,27 +9,42 @@ export const sourceRewrites: Plugin = {
     bundler.onLoad({ filter: /\.m?[jt]s$/, namespace: 'file' }, async ({ path }) => {
       if (path.startsWith(DIST) || /[\\/]node_modules[\\/]/.test(path)) return undefined
       const source = await readFile(path, 'utf8')
-      const contents = exportScenarioTools(zodAsNamespace(source))
+      const contents = await rewriteSource(source, path, bundler.esbuild)
       return contents === source ? undefined : { contents, loader: 'default' }
     })
   },
 }
 
+const ZOD_IMPORT = /^([ \t\uFEFF]*)import (?:(z),? *)?(?:\{([^{}]*)\} *)?from (['"]zod(?:\/v[34])?['"])/gm
+const SCENARIO_TOOL = /^const (\w+) *: *ScenarioToolDefinition(?:\[\])? *=/gm
+
+export async function rewriteSource(
+  source: string,
+  path: string,
+  esbuild: Pick<PluginBuild['esbuild'], 'transform'>,
+): Promise<string> {
+  /** Only a parser can tell code from a comment or a string. In those, a stray `@@` does no harm. */
+  async function inCode(pattern: RegExp): Promise<RegExpExecArray[]> {
+    const matches = [...source.matchAll(pattern)]
+    const loader = path.endsWith('ts') ? 'ts' : 'js'
+    const tries = await Promise.allSettled(
+      matches.map(({ index }) => esbuild.transform(`${source.slice(0, index)}@@${source.slice(index)}`, { loader })),
+    )
+    return matches.filter((_, at) => tries[at]?.status === 'rejected')
+  }
+  const [imports, tools] = await Promise.all([inCode(ZOD_IMPORT), inCode(SCENARIO_TOOL)])
+  return imports.reduceRight(zodAsNamespace, source) + exportsOf(tools)
+}
+
 /** `z` as an object holds all of zod with every locale, 450 KB. As a namespace it holds what is used, 85 KB. */
-const zodAsNamespace = (source: string): string =>
-  source.replace(
-    /(?<=^[ \t\uFEFF]*)import (?:(z),? *)?(?:\{([^{}]*)\} *)?from (['"]zod(?:\/v[34])?['"])/m,
-    (whole, byDefault, named = '', from) => {
-      const others = named.replace(/(?<=^|,)[ \t]*(\s*)z *(?:,|(?=\s*$))/, '$1')
-      return byDefault || others !== named ? `import * as z from ${from}; import {${others}} from ${from}` : whole
-    },
-  )
+function zodAsNamespace(source: string, match: RegExpExecArray): string {
+  const [whole, indent, byDefault, named = '', from] = match
+  const others = named.replace(/(^|,)(\s*)z *(?:,|(?=\s*$))/, '$1$2')
+  if (!byDefault && others === named) return source
+  const imports = `${indent}import * as z from ${from}; import {${others}} from ${from}`
+  return source.slice(0, match.index) + imports + source.slice(match.index + whole.length)
+}
 
 /** AweeClaw's guide declares its tool as a typed constant and leaves it at that, without an export. */
-function exportScenarioTools(source: string): string {
-  const code = source.replace(/\/\*[\s\S]*?\*\//g, '')
-  const names = [...code.matchAll(/^const (\w+) *: *ScenarioToolDefinition(?:\[\])? *=/gm)].map(([, name]) => name)
-  return names.length === 0
-    ? source
-    : `${source}\nexport { ${names.map((name) => `${name} as "const ${name}"`).join(', ')} }`
-}
+const exportsOf = (tools: readonly RegExpExecArray[]): string =>
+  tools.length === 0 ? '' : `\nexport { ${tools.map(([, name]) => `${name} as "const ${name}"`).join(', ')} }`
