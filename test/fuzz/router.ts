@@ -1,0 +1,72 @@
+// The real router, pipeline and ledger in this process, over a table in memory.
+import { toolHandler } from '../../shared/handlers/tool.ts'
+import { DynamoRows } from '../../shared/ledger/dynamodb.ts'
+import { Errands } from '../../shared/ledger/errands.ts'
+import { Ledger } from '../../shared/ledger/ledger.ts'
+import { createApp } from '../../shared/router/app.ts'
+import { Position, PREPROCESSED } from '../../shared/schema/position.ts'
+import { Secrets } from '../../shared/secrets/secrets.ts'
+
+const MAX_KEY_BYTES = 2048
+
+const inputSchema = { type: 'object', properties: { text: { type: 'string', [PREPROCESSED]: true } } }
+const plain = { description: 'Echoes', tags: [], scopes: [], secrets: [], timeoutSeconds: 10, inputSchema }
+const tools = [
+  { ...plain, name: 'echo', effect: 'read' },
+  { ...plain, name: 'pay', effect: 'write', scopes: ['pay'] },
+  { ...plain, name: 'held', effect: 'write', businessKey: '{text}', requireApproval: true },
+]
+
+function tableInMemory() {
+  const items = new Map()
+  async function send({ input: { Key, Item, ExpressionAttributeValues: values } }) {
+    const { pk, sk } = Key ?? Item ?? {}
+    if (!pk) return { Items: [...items.values()].filter(({ open }) => open?.S === values[':list'].S) }
+    if (Buffer.byteLength(pk.S) > MAX_KEY_BYTES) throw new Error('ValidationException: the key is too long')
+    const old = items.get(`${pk.S} ${sk.S}`)
+    if (Key) return { Item: old }
+    if (old?.stamp?.S !== values?.[':stamp'].S) throw { name: 'ConditionalCheckFailedException', Item: old }
+    items.set(`${pk.S} ${sk.S}`, Item)
+    return {}
+  }
+  return new DynamoRows('ledger', { send })
+}
+
+export function startRouter() {
+  const runs = []
+  const rows = tableInMemory()
+  const ledger = new Ledger(rows, Date.now)
+  const timeLeft = () => 20_000
+  const validators = { inputSchema: { position: new Position(inputSchema), check: async (value) => ({ value }) } }
+  async function invoke(spec, event) {
+    const execute = async (input) => {
+      runs.push({ tool: spec.name, input })
+      return input
+    }
+    const handler = toolHandler({ ...spec, validators, code: { execute } }, { openLedger: () => ledger })
+    const outcome = await handler(JSON.parse(JSON.stringify(event)), { getRemainingTimeInMillis: timeLeft })
+    return { result: 'answered', outcome }
+  }
+  const backend = { ledger, errands: new Errands(rows, Date.now), timeLeft, invoke, enqueue: invoke, nudge() {} }
+  const callers = { agent: { scopes: ['pay'], tools: ['*'] }, operator: { scopes: [], tools: ['*'], operator: true } }
+  const platforms = Object.fromEntries(
+    ['agentworks', 'openai-agents', 'anthropic-agents'].map((name) => [name, { caller: 'agent' }]),
+  )
+  const manifest = { name: 'fuzz', callers, platforms, mcp: { origins: [] }, approvals: {}, tools }
+  const fetch = async (name) => (name.startsWith('key/') ? `secret-${name}` : `whsec_${btoa('a webhook secret')}`)
+  const app = createApp(manifest, new Secrets({ fetch }))
+
+  /** `ran` is what the tools did during this request. */
+  async function send(path, { body, headers, caller = 'agent', method = 'POST' } = {}) {
+    const all = {
+      authorization: `Bearer secret-key/${caller}`,
+      accept: 'application/json, text/event-stream',
+      'content-type': 'application/json',
+      prefer: 'wait=0',
+      ...headers,
+    }
+    const response = await app.request(path, { method, headers: all, body }, backend)
+    return { status: response.status, text: await response.text(), ran: runs.splice(0) }
+  }
+  return { send, callers }
+}
