@@ -25,7 +25,9 @@ function tableInMemory() {
     if (Buffer.byteLength(pk.S) > MAX_KEY_BYTES) throw new Error('ValidationException: the key is too long')
     const old = items.get(`${pk.S} ${sk.S}`)
     if (Key) return { Item: old }
-    if (old?.stamp?.S !== values?.[':stamp'].S) throw { name: 'ConditionalCheckFailedException', Item: old }
+    if (old?.stamp?.S !== values?.[':stamp'].S) {
+      throw Object.assign(new Error('The condition failed'), { name: 'ConditionalCheckFailedException', Item: old })
+    }
     items.set(`${pk.S} ${sk.S}`, Item)
     return {}
   }
