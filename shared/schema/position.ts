@@ -144,13 +144,22 @@ export class Position {
 // These two name each part once. Otherwise a union whose branches recur would double at every level of the value.
 
 function allOf(parts: readonly Resolved[]): Resolved[] {
-  const all = [...new Set(parts.flatMap((part) => (isJoint(part) && part.all.length > 0 ? part.all : [part])))]
+  const all = distinct(parts.flatMap((part) => (isJoint(part) && part.all.length > 0 ? part.all : [part])))
   return all.length > 1 ? [{ ...ANYTHING, all }] : all
 }
 
 function anyOf(parts: readonly Resolved[]): Resolved[] {
-  const branches = [...new Set(parts.flatMap((part) => (isJoint(part) && part.choices[0]) || [part]))]
+  const branches = distinct(parts.flatMap((part) => (isJoint(part) && part.choices[0]) || [part]))
   return branches.length > 1 ? [{ ...ANYTHING, choices: [branches] }] : branches
+}
+
+const distinct = (parts: readonly Resolved[]): Resolved[] =>
+  parts.filter((part, index) => parts.findIndex((other) => isSame(part, other)) === index)
+
+function isSame(a: Resolved, b: Resolved): boolean {
+  const areSame = (these: readonly Resolved[] = [], those: readonly Resolved[] = []): boolean =>
+    these.length === those.length && these.every((part, index) => isSame(part, those[index] as Resolved))
+  return a === b || (isJoint(a) && isJoint(b) && areSame(a.all, b.all) && areSame(a.choices[0], b.choices[0]))
 }
 
 /** Whether it only joins other schemas, and is none that was written. */

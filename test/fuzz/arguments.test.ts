@@ -115,5 +115,7 @@ test('a union whose branches all recur is repaired at any depth', () => {
   const branch = (more) => ({ type: 'object', properties: { x: { $ref: '#/properties/x' } }, ...more })
   const union = { anyOf: [branch({}), branch({ maxProperties: 3 }), { type: 'number' }] }
   const nested = (leaf) => Array.from({ length: 60 }).reduce((x) => ({ x }), leaf)
-  expect(repaired(union, nested('1'))).toEqual({ value: { x: nested(1) }, issues: [] })
+  for (const each of [union, { ...union, properties: branch({}).properties }]) {
+    expect(repaired(each, nested('1'))).toEqual({ value: { x: nested(1) }, issues: [] })
+  }
 })
