@@ -4,6 +4,9 @@ import { BuildError } from '../infra/compiler/problems.ts'
 import { CommandError } from './command-error.ts'
 import { createProgram } from './program.ts'
 
+// For esbuild, which is written in Go: it is a fifth quicker if it collects its garbage less often.
+process.env.GOGC ??= '400'
+
 // `pertool list | head` closes the pipe early, which is no failure.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.code === 'EPIPE' ? 0 : 1))
 

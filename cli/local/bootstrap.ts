@@ -1,9 +1,17 @@
-// What a function's process runs in place of Lambda's runtime client: `bootstrap.js <bundle>`.
+// What a function's process runs in place of Lambda's runtime client. Its first message says which function it is.
 import type { ChildProcess } from 'node:child_process'
 import { subscribe } from 'node:diagnostics_channel'
+import { once } from 'node:events'
+import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 
 const MAX_PAYLOAD_BYTES = 6 * 1024 * 1024
+
+export interface Assignment {
+  /** Holds `index.mjs`, and is the working directory. */
+  readonly folder: string
+  readonly environment: Readonly<Record<string, string | undefined>>
+}
 
 export interface Request {
   readonly payload: string
@@ -23,7 +31,11 @@ subscribe('child_process', (message) => {
   child.once('exit', () => reply({ pid: child.pid as number, isAlive: false }))
 })
 
-const { handler } = await import(pathToFileURL(process.argv[2] ?? '').href)
+process.on('disconnect', () => process.exit())
+const [{ folder, environment }] = (await once(process, 'message')) as [Assignment]
+process.chdir(folder)
+Object.assign(process.env, environment)
+const { handler } = await import(pathToFileURL(join(folder, 'index.mjs')).href)
 
 process.on('message', async ({ payload, deadline }: Request) => {
   try {
@@ -36,5 +48,4 @@ process.on('message', async ({ payload, deadline }: Request) => {
     reply({ payload: JSON.stringify({ errorMessage: String(error) }), failed: true })
   }
 })
-process.on('disconnect', () => process.exit())
 reply({ ready: true })

@@ -1,3 +1,4 @@
+import type { ChildProcess } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
 import { mkdtempSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
@@ -7,6 +8,7 @@ import type { Environment } from '../../shared/environment.ts'
 import { digest } from '../../shared/json/digest.ts'
 import { toPlain } from '../../shared/json/plain.ts'
 import type { Role } from './aws.ts'
+import { startProcess } from './instance.ts'
 import { Pool } from './pool.ts'
 import type { Reaper } from './reaper.ts'
 
@@ -39,6 +41,7 @@ export class Functions {
   /** The draining ones too. */
   readonly #pools = new Set<Pool>()
   #deployed = new Map<string, Deployed>()
+  #spare?: ChildProcess
 
   constructor(folder: string, reaper: Reaper, onLog: (label: string, line: string) => void) {
     this.#folder = folder
@@ -58,6 +61,10 @@ export class Functions {
     return this.#roles.get(accessKeyId)
   }
 
+  prepareProcess(): void {
+    this.#spare ??= startProcess(this.#reaper).on('error', () => {})
+  }
+
   /** Gives the labels of the functions that are new, changed or gone. */
   async deploy(functions: readonly LocalFunction[]): Promise<string[]> {
     const before = this.#deployed
@@ -71,12 +78,19 @@ export class Functions {
 
     const gone = [...before].filter(([name, old]) => after.get(name) !== old).map(([, old]) => old)
     const added = [...after].filter(([name, fresh]) => before.get(name) !== fresh).map(([, fresh]) => fresh)
+    // Tools come after the router, and an edited tool is the likeliest to be called next.
+    const edited = added.at(-1)
+    if (edited && this.#spare) {
+      edited.pool.adopt(this.#spare)
+      this.#spare = undefined
+    }
     for (const { pool } of gone) void this.#retire(pool)
     return [...new Set([...added, ...gone].map(({ label }) => label))]
   }
 
   async stop(): Promise<void> {
     this.#deployed = new Map()
+    this.#spare?.kill('SIGKILL')
     await Promise.all([...this.#pools].map((pool) => pool.stop()))
   }
 

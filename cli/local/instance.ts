@@ -1,17 +1,13 @@
 import { type ChildProcess, fork } from 'node:child_process'
-import { join } from 'node:path'
 import { createInterface } from 'node:readline'
 import { killGroup } from '../../shared/executors/command/kill-group.ts'
-import type { Offspring, Reply, Request } from './bootstrap.ts'
+import type { Assignment, Offspring, Reply, Request } from './bootstrap.ts'
 import type { Reaper } from './reaper.ts'
 
 /** Lambda gives a function 10 s to load. A laptop that is starting many at once may need longer. */
 const LOADING_MS = 30_000
 
-export interface FunctionSettings {
-  /** Holds the bundle. */
-  readonly folder: string
-  readonly environment: Readonly<Record<string, string | undefined>>
+export interface FunctionSettings extends Assignment {
   readonly timeoutSeconds: number
   /** Reserved concurrency. */
   readonly concurrency?: number
@@ -22,6 +18,20 @@ export type Result = Exclude<Reply, { ready: true }>
 
 const failure = (errorMessage: string): Result => ({ payload: JSON.stringify({ errorMessage }), failed: true })
 
+/** Node reads these as it starts, so a process needs them before it knows its function. */
+export const LOCALE = { TZ: 'UTC', LANG: 'en_US.UTF-8' }
+
+export function startProcess(reaper: Reaper, env: Assignment['environment'] = LOCALE): ChildProcess {
+  const child = fork(new URL('./bootstrap.js', import.meta.url), {
+    env,
+    execArgv: [],
+    stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
+    detached: true,
+  })
+  reaper.watch(child)
+  return child
+}
+
 /** One process of a function, which serves one call at a time. */
 export class Instance {
   readonly #process: ChildProcess
@@ -31,16 +41,11 @@ export class Instance {
   #isAlive = true
   #settle: (reply: Reply) => void = () => {}
 
-  constructor(settings: FunctionSettings, reaper: Reaper, onLog: (line: string) => void) {
-    this.#timeoutMs = settings.timeoutSeconds * 1000
-    this.#process = fork(new URL('./bootstrap.js', import.meta.url), [join(settings.folder, 'index.mjs')], {
-      cwd: settings.folder,
-      env: settings.environment,
-      execArgv: [],
-      stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
-      detached: true,
-    })
-    reaper.watch(this.#process)
+  /** `spare` is a process from `startProcess`, to use in place of a new one. */
+  constructor(settings: FunctionSettings, reaper: Reaper, onLog: (line: string) => void, spare?: ChildProcess) {
+    const { folder, environment, timeoutSeconds } = settings
+    this.#timeoutMs = timeoutSeconds * 1000
+    this.#process = spare?.connected ? spare : startProcess(reaper, environment)
     const offspring = new Set<number>()
     const track = ({ pid, isAlive }: Offspring): void => {
       reaper.track(pid, isAlive)
@@ -66,6 +71,7 @@ export class Instance {
       this.#process.on('error', end).once('exit', (code, signal) => end(signal ?? code))
     })
     this.#loaded = this.#nextReply(LOADING_MS)
+    this.#process.send?.({ folder, environment } satisfies Assignment)
   }
 
   get isAlive(): boolean {

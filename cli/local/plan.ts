@@ -3,6 +3,7 @@ import { routerSecrets, sweeperSecrets } from '../../infra/needs.ts'
 import { lambdaTimeoutSeconds, ROUTER_TIMEOUT_SECONDS, SWEEPER_TIMEOUT_SECONDS } from '../../shared/limits.ts'
 import { usesLedger } from '../../shared/manifest.ts'
 import type { LocalFunction } from './functions.ts'
+import { LOCALE } from './instance.ts'
 import { LEDGER_TABLE, STORE_TABLE } from './tables.ts'
 
 export const ROUTER = '(router)'
@@ -25,8 +26,7 @@ export function planFunctions({ project, router, sweeper, tools }: Build, around
     secretValues: secrets.map(around.secret),
     environment: {
       PATH: process.env.PATH,
-      TZ: 'UTC',
-      LANG: 'en_US.UTF-8',
+      ...LOCALE,
       AWS_REGION: 'us-east-1',
       AWS_SECRET_ACCESS_KEY: 'local',
       // Every AWS client, a tool's own too, is pointed at loopback, and away from the developer's profiles.

@@ -1,3 +1,4 @@
+import type { ChildProcess } from 'node:child_process'
 import { type FunctionSettings, Instance, type Result } from './instance.ts'
 import type { Reaper } from './reaper.ts'
 
@@ -8,7 +9,7 @@ const IDLE_MS = 5 * 60_000
 /** A function's processes. They start on demand, and are used again while they live. */
 export class Pool {
   readonly settings: FunctionSettings
-  readonly #start: () => Instance
+  readonly #start: (spare?: ChildProcess) => Instance
   readonly #all = new Set<Instance>()
   readonly #idle: { instance: Instance; timer: NodeJS.Timeout }[] = []
   readonly #queue: (() => void)[] = []
@@ -17,7 +18,7 @@ export class Pool {
 
   constructor(settings: FunctionSettings, reaper: Reaper, onLog: (line: string) => void) {
     this.settings = settings
-    this.#start = () => new Instance(settings, reaper, onLog)
+    this.#start = (spare) => new Instance(settings, reaper, onLog, spare)
   }
 
   async invoke(payload: string): Promise<Result | 'throttled'> {
@@ -34,6 +35,11 @@ export class Pool {
       if (next) next()
       else this.#busy--
     }
+  }
+
+  /** Loads the function into a process that has started already, ahead of its first call. */
+  adopt(spare: ChildProcess): void {
+    this.#putBack(this.#add(spare))
   }
 
   /** Lets the calls in hand finish, as a deploy does. Resolves when the last process has gone. */
@@ -59,7 +65,11 @@ export class Pool {
       clearTimeout(idle.timer)
       if (idle.instance.isAlive) return idle.instance
     }
-    const instance = this.#start()
+    return this.#add()
+  }
+
+  #add(spare?: ChildProcess): Instance {
+    const instance = this.#start(spare)
     this.#all.add(instance)
     void instance.exited.then(() => this.#all.delete(instance))
     return instance

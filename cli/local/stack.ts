@@ -86,6 +86,11 @@ export class LocalStack {
     return this.#deploy(this.#reusable)
   }
 
+  /** Starts a process for the function that the next reload changes, which then has only its bundle to load. */
+  prepareProcess(): void {
+    this.#functions?.prepareProcess()
+  }
+
   /** Invokes one function as Lambda would, past the gateway. */
   invoke(functionName: string, event: unknown): ReturnType<Pool['invoke']> | undefined {
     return this.#functions?.pool(functionName)?.invoke(JSON.stringify(event))

@@ -1,8 +1,8 @@
 import { type Manifest, usesLedger } from '../../shared/manifest.ts'
 import type { JsonSchema } from '../../shared/schema/position.ts'
+import { mapSchema, without } from '../../shared/schema/walk.ts'
 import { RUNTIME_SETTINGS } from '../../shared/tool/tool.ts'
 import { type Code, call, sharedCode, valueCode } from './found.ts'
-import { mapSchema, without } from './json-schema.ts'
 import { sharedModule } from './package.ts'
 import type { CheckedTool } from './tool.ts'
 

@@ -39,7 +39,7 @@ export interface Bundled {
 export async function bundleSources(
   root: string,
   sources: Readonly<Record<string, string>>,
-  { plugins = [ownPackages, environmentCredentials, lean, sourceRewrites], ...options }: BuildOptions = {},
+  { plugins = PLUGINS, ...options }: BuildOptions = {},
 ): Promise<Bundled> {
   try {
     const { outputFiles = [], metafile } = await build({
@@ -119,3 +119,5 @@ const ownPackages: Plugin = {
     })
   },
 }
+
+export const PLUGINS: Plugin[] = [ownPackages, environmentCredentials, lean, sourceRewrites]

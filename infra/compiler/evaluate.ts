@@ -2,12 +2,49 @@ import { once } from 'node:events'
 import { mkdtemp, realpath, rm, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { basename, join } from 'node:path'
+import { pathToFileURL } from 'node:url'
 import { Worker } from 'node:worker_threads'
-import { bundleSources } from './esbuild.ts'
+import type { Plugin } from 'esbuild'
+import { bundleSources, PLUGINS } from './esbuild.ts'
 import { BuildError } from './problems.ts'
 import type { Job, Report, Tasks } from './worker.ts'
 
 const TIMEOUT_SECONDS = 60
+
+const spares = new Map<keyof Tasks, Worker>()
+
+function startWorker(task: keyof Tasks): Worker {
+  const worker = new Worker(new URL('./worker.js', import.meta.url), { workerData: task, stdout: true, stderr: true })
+  worker.stdout.resume()
+  worker.stderr.resume()
+  return worker
+}
+
+/** Starts the threads of the next build now, so that an edit does not wait for them. Gives the function that ends them. */
+export function prepareEvaluation(): () => void {
+  for (const task of ['config', 'tools'] as const) if (!spares.has(task)) spares.set(task, startWorker(task))
+  return () => {
+    for (const worker of spares.values()) void worker.terminate()
+    spares.clear()
+  }
+}
+
+/** zod is most of what there is to bundle, and the thread has usually loaded that very copy already. */
+const unbundledZod: Plugin = {
+  name: 'unbundled zod',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^zod$/ }, async ({ path, kind, resolveDir, pluginData }) => {
+      if (pluginData || kind !== 'import-statement') return undefined
+      const found = await bundler.resolve(path, { kind, resolveDir, pluginData: unbundledZod })
+      return found.errors.length > 0 ? found : { path: pathToFileURL(found.path).href, namespace: 'zod' }
+    })
+    // Through `export *`, a name that zod lacks fails where it is used, and not the whole bundle as it is linked.
+    bundler.onLoad({ filter: /./, namespace: 'zod' }, ({ path }) => ({
+      contents: `export * from ${JSON.stringify(path)}; export { z as default } from ${JSON.stringify(path)}`,
+    }))
+    bundler.onResolve({ filter: /./, namespace: 'zod' }, ({ path }) => ({ path, external: true }))
+  },
+}
 
 /**
  * Loads the project's modules and runs a task on their exports, in a thread that is thrown away afterwards. So whatever
@@ -20,14 +57,15 @@ export async function evaluate<Task extends keyof Tasks>(
   argument: Parameters<Tasks[Task]>[1],
 ): Promise<Awaited<ReturnType<Tasks[Task]>>> {
   const folder = await realpath(await mkdtemp(join(tmpdir(), 'pertool-')))
-  const worker = new Worker(new URL('./worker.js', import.meta.url), { workerData: task, stdout: true, stderr: true })
-  worker.stdout.resume()
-  worker.stderr.resume()
+  const worker = spares.get(task) ?? startWorker(task)
+  spares.delete(task)
   const report = reportOf(worker)
   try {
     const loaders = files.map((file) => `[${JSON.stringify(file)}, () => import(${JSON.stringify(join(root, file))})]`)
     const entry = `export default [${loaders.join(',\n')}]`
-    for (const output of (await bundleSources(root, { modules: entry }, { metafile: false })).files) {
+    for (const output of (
+      await bundleSources(root, { modules: entry }, { metafile: false, plugins: [unbundledZod, ...PLUGINS] })
+    ).files) {
       await writeFile(join(folder, basename(output.path)), output.contents)
     }
     worker.postMessage({ bundle: join(folder, 'index.mjs'), argument } satisfies Job)

@@ -2,8 +2,6 @@ import { isObject } from '../../shared/json/json.ts'
 import type { JsonSchema } from '../../shared/schema/position.ts'
 import { mapSchema, without } from '../../shared/schema/walk.ts'
 
-export { mapSchema, without }
-
 /** Puts right two slips that real schemas are full of: `required: true` inside a property, and `default: null`. */
 export const tidy = (schema: JsonSchema): JsonSchema =>
   mapSchema(schema, (each) => {

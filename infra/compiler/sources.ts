@@ -2,12 +2,20 @@ import { readFile } from 'node:fs/promises'
 import type { Plugin, PluginBuild } from 'esbuild'
 import { DIST } from './package.ts'
 
+/** Any name of a folder but this one: shorter, longer, or different at some letter. esbuild's patterns have no lookahead. */
+const anyBut = (name: string): string =>
+  [...name, '/'].map((letter, index) => `${name.slice(0, index)}[^${letter}/\\\\][^/\\\\]*`).join('|') +
+  `|[^/\\\\]{0,${name.length - 1}}`
+
+/** In the filter rather than the callback, since each call from esbuild to a plugin is a trip between processes. */
+const OUTSIDE_PACKAGES = new RegExp(`^((${anyBut('node_modules')})[/\\\\])*[^/\\\\]*\\.m?[jt]s$`)
+
 /** Changes to a project's own source as it is read. None moves a line, so source maps and errors stay true. */
 export const sourceRewrites: Plugin = {
   name: 'source rewrites',
   setup(bundler) {
-    bundler.onLoad({ filter: /\.m?[jt]s$/, namespace: 'file' }, async ({ path }) => {
-      if (path.startsWith(DIST) || /[\\/]node_modules[\\/]/.test(path)) return undefined
+    bundler.onLoad({ filter: OUTSIDE_PACKAGES, namespace: 'file' }, async ({ path }) => {
+      if (path.startsWith(DIST)) return undefined
       const source = await readFile(path, 'utf8')
       const contents = await rewriteSource(source, path, bundler.esbuild)
       return contents === source ? undefined : { contents, loader: 'default' }

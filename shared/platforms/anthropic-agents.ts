@@ -33,7 +33,7 @@ async function sessionAt(
 }
 
 export const answer: Platform['answer'] = (visit) =>
-  acknowledge(visit, 'anthropic-agents', WAKING_EVENTS.includes(String(at(visit.message, 'data.type'))))
+  acknowledge(visit, 'anthropic-agents', WAKING_EVENTS.includes(idOf(at(visit.message, 'data.type')) ?? ''))
 
 export const pending: Platform['pending'] = async (sessionId, outpost) => {
   const { url, headers } = await sessionAt(sessionId, outpost)

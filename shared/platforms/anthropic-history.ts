@@ -1,7 +1,7 @@
 // Which calls a managed agent's session still waits for. A call without a result may not be one of them: a turn or a
 // thread can end without it, and a subagent's results can stay on its own thread.
 import type { ExactJson } from '../json/exact.ts'
-import { at, listAt } from './fields.ts'
+import { at, idOf, listAt } from './fields.ts'
 
 export const EVENT_TYPES = [
   'agent.custom_tool_use',
@@ -46,7 +46,7 @@ function awaitedCalls(events: readonly ExactJson[]): ExactJson[] {
   const endedThreads = new Set<Field>()
 
   for (const event of events) {
-    const [type, thread] = [String(at(event, 'type')), at(event, 'session_thread_id')]
+    const [type, thread] = [idOf(at(event, 'type')) ?? '', at(event, 'session_thread_id')]
     const reason = at(event, 'stop_reason.type')
     const listed = listAt(event, 'stop_reason.event_ids')
     if (type === 'session.status_terminated') return []

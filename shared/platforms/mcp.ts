@@ -43,7 +43,9 @@ export async function serveMcp(
   const fault = Array.isArray(visit.message) && faultOfBatch(visit.message)
   if (fault) return refuse(INVALID_REQUEST, fault)
 
-  const handler = createMcpHandler(() => serverFor(visit, catalogue), { responseMode: 'json' })
+  // Its one warning, on every request, is that JSON replies cannot carry notifications. Tools send none.
+  const logger = { warn() {} }
+  const handler = createMcpHandler(() => serverFor(visit, catalogue), { responseMode: 'json', logger })
   try {
     const response = await handler.fetch(new Request(request.url, { method: 'POST', headers: request.headers, body }))
     // Read before the handler closes, since the older revision's replies are streams even when they hold one message.

@@ -83,7 +83,7 @@ test.each(DOORS)('%s hands on arguments as they were sent (%#)', (path, messageO
 test.each([
   ...DOORS,
   ['/interrupts/openai-agents', () => ({ type: 'agent.session.action_required', data: { id: 's' } })],
-  ['/interrupts/anthropic-agents', () => ({ type: 'event', data: { id: 's' } })],
+  ['/interrupts/anthropic-agents', () => ({ type: 'event', data: { id: 's', type: 'other' } })],
 ])('%s answers or refuses a damaged message (%#)', (path, messageOf) => {
   const message = messageOf({ text: 'x' })
   const bodies = fc.oneof(

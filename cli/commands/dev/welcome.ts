@@ -1,0 +1,34 @@
+import type { Manifest } from '../../../shared/manifest.ts'
+import { Catalogue } from '../../../shared/router/catalogue.ts'
+import type { LocalStack } from '../../local/stack.ts'
+import { shellQuote } from '../../print.ts'
+import { agentOf } from '../../target.ts'
+import { toolTable } from '../list.ts'
+
+export function welcome({ url, keys, manifest }: LocalStack): string {
+  const sections = [
+    `${manifest.name} is running at ${url}, where a browser finds its console`,
+    toolTable(manifest.tools, '  '),
+  ]
+  const caller = agentOf(manifest.callers)
+  const interrupt = sampleInterrupt(manifest, caller)
+  if (interrupt) {
+    const request = [
+      `curl ${url}/interrupts/agentworks`,
+      `-H 'Authorization: Bearer ${keys[caller]}'`,
+      `-d ${shellQuote(JSON.stringify(interrupt))}`,
+    ]
+    sections.push(`Try it:\n\n  ${request.join(' \\\n    ')}`)
+  }
+  return `\n${sections.join('\n\n')}\n`
+}
+
+/** For a tool that the caller may call: one with an example if there is one, and a read before a write. */
+function sampleInterrupt(manifest: Manifest, caller: string): object | undefined {
+  const tools = new Catalogue(manifest).listFor({ name: caller, scopes: manifest.callers[caller]?.scopes ?? [] })
+  const withExamples = tools.filter(({ examples }) => examples?.length)
+  const tool = withExamples.find(({ effect }) => effect === 'read') ?? withExamples[0] ?? tools[0]
+  if (!tool) return undefined
+  const pending_interrupt = { interrupt_id: 'i1', tool_name: tool.name, arguments: tool.examples?.[0]?.input ?? {} }
+  return { session_id: 's1', user_id: 'u1', pending_interrupt }
+}
