@@ -7,7 +7,7 @@ import type { AddressInfo } from 'node:net'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import type { Pool } from '../../cli/local/pool.ts'
-import { LEDGER_TABLE, STORE_TABLE, startTables } from '../../cli/local/tables.ts'
+import { LEDGER_TABLE, startTables } from '../../cli/local/tables.ts'
 import { awsEnvironment } from '../harness.ts'
 
 export const AGENT_KEY = 'the-key-of-the-caller-agent'
@@ -59,7 +59,7 @@ export async function startAccount(scratch: string): Promise<Account> {
     AWS_ENDPOINT_URL_SECRETS_MANAGER: secretsManager,
     AWS_ENDPOINT_URL_LAMBDA: lambda,
     NODE_EXTRA_CA_CERTS: certFile,
-    IDEMPOTENCY_TABLE: STORE_TABLE,
+    IDEMPOTENCY_TABLE: LEDGER_TABLE,
     PERTOOL_LEDGER_TABLE: LEDGER_TABLE,
     PERTOOL_FUNCTION_PREFIX: 'bench_',
     PERTOOL_METRICS: 'bench',

@@ -1,3 +1,4 @@
+import type { Readable } from 'node:stream'
 import type { DynamoDBClient } from '@aws-sdk/client-dynamodb'
 import type { LambdaClient } from '@aws-sdk/client-lambda'
 import type { SecretsManagerClient } from '@aws-sdk/client-secrets-manager'
@@ -12,7 +13,7 @@ export type TimeLeft = () => number
  */
 export const QUICK_CLIENT = {
   maxAttempts: 4,
-  requestHandler: { connectionTimeout: 2000, requestTimeout: 4000, throwOnRequestTimeout: true },
+  requestHandler: { connectionTimeout: 2000, requestTimeout: 4000, throwOnRequestTimeout: true, socketTimeout: 0 },
 }
 
 /** Enough to log the failure, for which the source map is read, even on a small share of a CPU. */
@@ -27,7 +28,16 @@ export const settingsFor = (service: string): object => ({
   ignoreConfiguredEndpointUrls: true,
   cacheMiddleware: true,
   sha256: Sha256,
+  streamCollector: collect,
 })
+
+/** The SDK's own pipes each reply into a new stream. A reply that is cut off emits an error. */
+const collect = (reply: Readable): Promise<Uint8Array> =>
+  new Promise((resolve, reject) => {
+    const chunks: Buffer[] = []
+    reply.on('data', (chunk) => chunks.push(chunk))
+    reply.on('end', () => resolve(Buffer.concat(chunks))).on('error', reject)
+  })
 
 /** Takes out what the SDK would work out again for every request, although it cannot change in a Lambda. */
 export function tuned<Client extends DynamoDBClient | LambdaClient | SecretsManagerClient>(client: Client): Client {

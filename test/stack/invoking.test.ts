@@ -43,6 +43,12 @@ test.each([
   expect(lambda.requests).toHaveLength(before + 1)
 })
 
+test('one whose reply breaks off is lost', async () => {
+  answer = (response) =>
+    response.writeHead(200, { 'content-length': 100 }).write('{"status":', () => response.destroy())
+  expect(await invoke()).toEqual({ result: 'lost' })
+})
+
 test('one that is still unanswered when time runs out is lost, and its connection is closed', async () => {
   const closed = new Promise((resolve) => {
     answer = (response) => response.on('close', () => resolve('closed'))
