@@ -1,6 +1,7 @@
 import { spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
-import { writeFileSync } from 'node:fs'
+import { existsSync, readdirSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
 import { delimiter, join } from 'node:path'
 import { createInterface } from 'node:readline'
 import type { Duplex } from 'node:stream'
@@ -23,10 +24,12 @@ export interface Reading {
   readonly peakMb: number
 }
 
-/** The Node that Lambda has, if it is on the PATH, and else this one. */
+/** The Node that Lambda has, if it is on the PATH or `.ci/run` has installed it, and else this one. */
 export function findNode(given?: string): { path: string; version: string } {
   const onPath = (process.env.PATH ?? '').split(delimiter).flatMap((it) => [join(it, 'node'), join(it, 'node24')])
-  const found = (given ? [given] : [process.execPath, ...onPath])
+  const cache = join(tmpdir(), `pertool-ci-${process.getuid?.()}`)
+  const installed = existsSync(cache) ? readdirSync(cache).map((name) => join(cache, name, 'bin/node')) : []
+  const found = (given ? [given] : [process.execPath, ...onPath, ...installed])
     .map((path) => ({ path, version: spawnSync(path, ['--version'], { encoding: 'utf8' }).stdout?.trim() ?? '' }))
     .find(({ version }) => version.startsWith(given ? 'v' : 'v24.'))
   if (given && !found) throw new Error(`--node ${given} is not a Node that runs`)

@@ -7,7 +7,8 @@ import type { Handler, Meter } from './meter.ts'
 import type { Samples } from './samples.ts'
 
 const WARM_UP_CALLS = 30
-const WARM_CALLS = 100
+const WARM_CALLS = 200
+const REPLAYS = 40
 
 /** Arguments of about this many bytes. The larger size leaves room for the rest of a request of 1 MiB. */
 export const SHAPES = {
@@ -32,14 +33,14 @@ export async function measureHandlers({ meter, account, handlers, samples }: Ben
   const reaper = new Reaper()
   const settings = { folder: handlers.write.folder, environment: account.environment, timeoutSeconds: 20 }
   account.tool = new Pool(settings, reaper, () => {})
-  const elsewhere = many(WARM_CALLS / 2, 'refund_order')
+  const elsewhere = many(REPLAYS, 'refund_order')
   for (const name of ['write', 'peerWrite'] as const) await meter(handlers[name], { elsewhere })
 
   function phasesOf(name: Name): Record<string, Request[]> {
     const tool = /read/i.test(name) ? 'get_order' : 'refund_order'
     const first = { cold: many(1, tool), warmUp: many(WARM_UP_CALLS, tool), warm: many(WARM_CALLS, tool) }
     const replays = name === 'write' || name.startsWith('peerWrite')
-    return replays ? { ...first, replay: first.warm, replayElsewhere: elsewhere } : first
+    return replays ? { ...first, replay: first.warm.slice(-REPLAYS), replayElsewhere: elsewhere } : first
   }
   const names = Object.keys(handlers) as Name[]
   for (let round = 0; round < rounds; round++) {

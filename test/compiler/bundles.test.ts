@@ -1,5 +1,10 @@
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { bundleProject, writeBundle } from '../../dist/infra/compiler/bundle.js'
+import { loadProject } from '../../dist/infra/compiler/project.js'
 import { build, codeOf, sourcesOf } from '../support/build.ts'
+import { run } from '../support/cli.ts'
 import { createProject, toolSource } from '../support/project.ts'
 
 const schema = 'inputSchema: z.object({ id: z.string(), at: z.number().default(() => Math.random()) })'
@@ -13,14 +18,14 @@ const files = {
 const { tools, router } = await build(createProject(null, files))
 
 const clientsOf = (bundle) =>
-  [...new Set(sourcesOf(bundle).flatMap((path) => /@aws-sdk\/client-([\w-]+)/.exec(path)?.[1] ?? []))].sort()
+  [...new Set(sourcesOf(bundle).flatMap((path) => /sdk\/client-([\w-]+)/.exec(path)?.[1] ?? []))].sort()
 
 test.each([
-  ['read', 150_000, []],
-  ['named', 150_000, []],
-  ['json', 150_000, []],
-  ['secret', 450_000, ['secrets-manager']],
-  ['write', 450_000, ['dynamodb', 'secrets-manager']],
+  ['read', 140_000, []],
+  ['named', 140_000, []],
+  ['json', 140_000, []],
+  ['secret', 310_000, ['secrets-manager']],
+  ['write', 370_000, ['dynamodb', 'secrets-manager']],
 ])('%s stays under %i bytes, with only the clients %j', (name, budget, clients) => {
   const bundle = tools.get(name)
   expect(bundle.bytes).toBeLessThan(budget)
@@ -37,15 +42,55 @@ test("the router holds no tool's code", () => {
   expect(sourcesOf(router).filter((path) => path.includes('functions/'))).toEqual([])
 })
 
-test('the router loads the MCP SDK, with its zod, only for that door', () => {
-  const loadedAtStart = new Set(['index.mjs'])
-  for (const name of loadedAtStart) {
-    for (const [, chunk] of codeOf(router, name).matchAll(/(?:from|import) ?"\.\/([^"]+\.mjs)"/g))
-      loadedAtStart.add(chunk)
-  }
-  const isHeavy = (path) => /\/zod\/|modelcontextprotocol/.test(path)
-  const sources = [...loadedAtStart].flatMap((name) => JSON.parse(codeOf(router, `${name}.map`)).sources)
-  expect([sources.some(isHeavy), sourcesOf(router).some(isHeavy)]).toEqual([false, true])
+/** The sources of a file of the router's, and of all that it imports outright. */
+function loadedWith(file) {
+  const files = new Set([file])
+  for (const name of files)
+    for (const [, chunk] of codeOf(router, name).matchAll(/(?:from|import) ?"\.\/([^"]+\.mjs)"/g)) files.add(chunk)
+  return [...files].flatMap((name) => JSON.parse(codeOf(router, `${name}.map`)).sources)
+}
+
+test("the router starts without any door's code, and no door loads another's", () => {
+  const DOOR = /platforms\/((?:agentworks\/door|mcp|openai|anthropic)(?:-agents)?)\.js$/
+  const doorsIn = (sources) => sources.flatMap((path) => DOOR.exec(path)?.[1] ?? [])
+  const isHeavy = (path) => /\/(zod|jose|standardwebhooks)\/|modelcontextprotocol/.test(path)
+  expect([doorsIn(loadedWith('router.mjs')), loadedWith('router.mjs').filter(isHeavy)]).toEqual([[], []])
+
+  const doors = [...router.files.keys()].filter((name) => /^(door|mcp|openai|anthropic)-.*\.mjs$/.test(name))
+  expect(doors.map((name) => doorsIn(loadedWith(name)).length)).toEqual(Array(6).fill(1))
+  expect(doors.filter((name) => loadedWith(name).some(isHeavy))).toEqual([expect.stringMatching(/^mcp-/)])
+  expect(router.files.get('router.mjs').length).toBeLessThan(320_000)
+})
+
+test("a read is loaded and answered without Node's crypto, streams or network", async () => {
+  const { root } = createProject(null)
+  await writeBundle(tools.get('read'), root)
+  const delivery = { tool: 'read', arguments: '{"id":"a"}', caller: { name: 'agent', scopes: [] }, deliveryId: 'd' }
+  const program = `
+    const before = new Set(process.moduleLoadList)
+    const { handler } = await import('./index.mjs')
+    const { output } = await handler(${JSON.stringify({ kind: 'call', callId: 'c', delivery })}, { getRemainingTimeInMillis: () => 60_000 })
+    const loaded = process.moduleLoadList.filter((name) => !before.has(name) && / (crypto|stream|net)$/.test(name))
+    process.stderr.write(JSON.stringify({ output, loaded }))`
+  writeFileSync(join(root, 'main.mjs'), program)
+  const { stderr } = await run(process.execPath, ['main.mjs'], { cwd: root })
+  expect(JSON.parse(stderr)).toEqual({ output: 'the words of read', loaded: [] })
+})
+
+test('after an edit, only the tools that it reaches are bundled again', async () => {
+  const project = createProject(null, {
+    'functions/near.ts': `import { word } from './_all.ts'${toolSource('near', 'execute: () => word')}`,
+    'functions/far.ts': toolSource('far'),
+    // None of its own code is left in the bundle.
+    'functions/_all.ts': "export { one as word } from './_words.ts'",
+    'functions/_words.ts': "export const one = 'the first word', two = 'the second word'",
+  })
+  const previous = await build(project)
+  project.write('functions/_all.ts', "export { two as word } from './_words.ts'")
+  const { tools } = await bundleProject(await loadProject(project.root), { previous })
+  expect(codeOf(tools.get('near'))).toContain('the second word')
+  expect(tools.get('far')).toBe(previous.tools.get('far'))
+  expect(tools.get('near').hash).toBe((await build(project)).tools.get('near').hash)
 })
 
 test('a bundle is the same in another folder, and whatever happens to the other tools', async () => {
