@@ -35,7 +35,7 @@ export interface CallDetails extends Envelope {
   decisions: { action: string; caller: string; user?: string; reason?: string; at: string }[]
 }
 
-export const envelopeOf = (outcome: Outcome): Envelope => ({
+const envelopeOf = (outcome: Outcome): Envelope => ({
   call_id: outcome.callId ?? null,
   status: outcome.status,
   version: outcome.version ?? 0,

@@ -1,0 +1,51 @@
+import type { Context, Hono } from 'hono'
+import type { ToolCall } from '../../call/call.ts'
+import type { Outcome } from '../../call/outcome.ts'
+import { createLogger } from '../../log/logger.ts'
+import type { Manifest } from '../../manifest.ts'
+import type { Authenticator } from '../authenticate.ts'
+import type { Backend } from '../backend.ts'
+import { callTool } from '../calling.ts'
+import type { Catalogue } from '../catalogue.ts'
+
+/** hono hands each request the backend of its invocation, as `c.env`. */
+export type Env = { Bindings: Backend }
+
+/** What lasts from one request to the next. */
+export interface Parts {
+  readonly manifest: Manifest
+  readonly catalogue: Catalogue
+  readonly authenticator: Authenticator
+}
+
+/** Adds a group of routes to the router. */
+export type Endpoints = (app: Hono<Env>, parts: Parts) => void
+
+export async function runCall(c: Context<Env>, catalogue: Catalogue, call: ToolCall): Promise<Outcome> {
+  const startedAt = performance.now()
+  const outcome = await callTool(c.env, catalogue, call, preferredWaitMs(c))
+  logAnswer(c, outcome, { tool: call.tool.slice(0, 128), caller: call.caller.name, startedAt })
+  return outcome
+}
+
+/** `Prefer: wait=<seconds>` (RFC 7240) shortens the wait for a call that is running elsewhere. */
+export function preferredWaitMs(c: Context): number {
+  const [, seconds] = /\bwait\s*=\s*(\d+)/i.exec(c.req.header('prefer') ?? '') ?? []
+  return seconds === undefined ? Infinity : Number(seconds) * 1000
+}
+
+export function logAnswer(
+  c: Context,
+  outcome: Outcome,
+  call?: { tool: string; caller: string; startedAt: number },
+): void {
+  createLogger({ tool: call?.tool ?? null, call_id: outcome.callId ?? null }).info('answer', {
+    route: c.req.routePath,
+    caller: call?.caller ?? null,
+    status: outcome.status,
+    code: 'error' in outcome ? outcome.error.code : null,
+    version: outcome.version ?? 0,
+    replayed: outcome.replayed ?? false,
+    duration_ms: call ? Math.round(performance.now() - call.startedAt) : null,
+  })
+}
