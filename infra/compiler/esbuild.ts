@@ -24,10 +24,8 @@ const ENTRIES: Record<string, string> = {
 /** Imports that only work inside the AIME Chat application. */
 const HOST_IMPORT = /^(@\/|@shared\/|@main\/|electron$)|(^|\/)(providers|app|main|db|mastra|utils|types)(\/|$)/
 
-/** CommonJS packages in an ES module need these. A bundle may have a `process` of its own. */
-const BANNER =
-  'const require=globalThis.process.getBuiltinModule("node:module").createRequire(import.meta.url),' +
-  '__filename=import.meta.filename,__dirname=import.meta.dirname;'
+/** CommonJS packages in an ES module need it. A bundle may have a `process` of its own. */
+const BANNER = 'const require=globalThis.process.getBuiltinModule("node:module").createRequire(import.meta.url);'
 
 export interface Bundled {
   readonly files: readonly OutputFile[]
@@ -55,6 +53,8 @@ export async function bundleSources(
       target: 'node20.19',
       mainFields: ['module', 'main'],
       banner: { js: BANNER },
+      // Not in the banner, since many ES modules declare these two themselves.
+      define: { __filename: 'import.meta.filename', __dirname: 'import.meta.dirname' },
       sourcemap: 'external',
       sourcesContent: false,
       logLevel: 'silent',

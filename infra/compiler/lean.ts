@@ -31,14 +31,15 @@ export const lean: Plugin = {
 
     // Importing one of Node's modules evaluates all of its exports, and some of those load much more: node:http loads
     // undici, and node:fs the streams. pertool's own code gets only the exports that it uses.
-    bundler.onResolve({ filter: /^node:|^http$/ }, ({ path, kind, importer }) => {
+    bundler.onResolve({ filter: /^node:|^(http|process)$/ }, ({ path, kind, importer }) => {
       if (kind === 'require-call') return undefined
       if (importer.startsWith(DIST)) return { path, namespace: 'picked', sideEffects: false }
-      return /^(node:)?http$/.test(path) ? { path: 'node:http', namespace: 'required' } : undefined
+      // node:process, if imported, would hand out its streams before log/guard.ts has put the redactor on them.
+      return /^(node:)?(http|process)$/.test(path) ? { path, namespace: 'required' } : undefined
     })
     bundler.onLoad({ filter: /./, namespace: 'picked' }, ({ path }) => ({ contents: exportsOf(path) }))
-    bundler.onLoad({ filter: /./, namespace: 'required' }, () => ({
-      contents: "module.exports = require('node:http')",
+    bundler.onLoad({ filter: /./, namespace: 'required' }, ({ path }) => ({
+      contents: `module.exports = require(${JSON.stringify(path)})`,
     }))
 
     // pertool's undici has a namespace to itself, so that a tool which imports undici still gets all of it.

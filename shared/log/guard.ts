@@ -18,9 +18,13 @@ for (const name of ['stdout', 'stderr'] as const) {
 }
 
 function redacting(stream: NodeJS.WriteStream): NodeJS.WriteStream {
-  const write = stream.write.bind(stream) as (chunk: string, ...rest: unknown[]) => boolean
-  stream.write = (chunk: string | Uint8Array, ...rest: unknown[]): boolean =>
-    write(redactor.text(typeof chunk === 'string' ? chunk : Buffer.from(chunk).toString()), ...rest)
+  for (const method of ['write', 'end'] as const) {
+    const original = stream[method].bind(stream) as (...values: unknown[]) => never
+    stream[method] = (chunk?: unknown, ...rest: unknown[]): never => {
+      const text = chunk instanceof Uint8Array ? Buffer.from(chunk).toString() : chunk
+      return original(typeof text === 'string' ? redactor.text(text) : text, ...rest)
+    }
+  }
   return stream
 }
 
