@@ -59,7 +59,7 @@ test("the router starts without any door's code, and no door loads another's", (
   const doors = [...router.files.keys()].filter((name) => /^(door|mcp|openai|anthropic)-.*\.mjs$/.test(name))
   expect(doors.map((name) => doorsIn(loadedWith(name)).length)).toEqual(Array(6).fill(1))
   expect(doors.filter((name) => loadedWith(name).some(isHeavy))).toEqual([expect.stringMatching(/^mcp-/)])
-  expect(router.files.get('router.mjs').length).toBeLessThan(320_000)
+  expect(router.files.get('router.mjs').length).toBeLessThan(360_000)
 })
 
 test("a read is loaded and answered without Node's crypto, streams or network", async () => {

@@ -176,10 +176,25 @@ describe('records', () => {
     for (const tool of ['pay', 'refund']) {
       const order = unique()
       const send = (key) => () => app.call(tool, { order }, { key })
-      expect([await cost(send(order)), await cost(send(order))]).toEqual([2, 2])
+      expect(await cost(send(order))).toBe(2)
+      app.stack.kill(tool)
+      expect(await cost(send(order))).toBe(2)
+      app.stack.kill(tool)
       if (tool === 'refund') expect(await cost(send('fresh'))).toBe(2)
     }
     expect(await cost(() => app.call('look', { order: unique() }, { key: 'a' }))).toBe(0)
+  })
+
+  test('a process replays from memory what it has seen succeed, but not to one whom the tool now refuses', async () => {
+    const order = unique()
+    const send = (key) => app.call('close', { order }, { key })
+    const first = await send('a')
+    expect(await cost(async () => expect(await send('b')).toEqual({ ...first, replayed: true }))).toBe(0)
+    expect((await app.call('close', { order }, { key: 'b', user: 'another' })).error.code).toBe('key_taken')
+
+    app.open(`${order}-closed`)
+    expect((await send('c')).error.code).toBe('forbidden')
+    expect(app.effects(order)).toHaveLength(1)
   })
 
   test('where a failed condition gives the item, as in DynamoDB, even a superseded answer costs two', async () => {
@@ -188,6 +203,7 @@ describe('records', () => {
     const send = (key) => () => app.call('refund', { order, first: 'refuses' }, { key })
     await send('a')()
     await send('b')()
+    app.stack.kill('refund')
     expect([await cost(send('b')), await cost(send('a'))]).toEqual([1, 2])
   })
 
@@ -229,6 +245,7 @@ describe('records', () => {
     const [row] = await rowsOf(await app.call('refund', { order }))
     expect(row.format).toEqual({ N: '1' })
     await app.link.dynamodb('PutItem', { TableName: 'ledger', Item: { ...row, format: { N: '99' } } })
+    app.stack.kill('refund')
     expect((await app.call('refund', { order })).error.code).toBe('unavailable')
     expect(app.effects(order)).toHaveLength(1)
   })
