@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander'
 import { BuildError } from '../infra/compiler/problems.ts'
-import { CommandError } from './command-error.ts'
 import { createProgram } from './program.ts'
+import { CommandError } from './terminal/command-error.ts'
 
 // For esbuild, which is written in Go: it is a fifth quicker if it collects its garbage less often.
 process.env.GOGC ??= '400'

@@ -1,6 +1,6 @@
 import { validateHeaderName, validateHeaderValue } from 'node:http'
 import { fillSecrets, namesIn } from '../../shared/tool/template.ts'
-import { CommandError } from '../command-error.ts'
+import { CommandError } from '../terminal/command-error.ts'
 
 /** Errors show what was typed and never what was filled in, which may be a token. */
 export function socketUrlFrom(template: string): string {

@@ -1,6 +1,6 @@
 import { WebSocket } from 'ws'
 import { backoffMs, pause } from '../../shared/client/backoff.ts'
-import { CommandError } from '../command-error.ts'
+import { CommandError } from '../terminal/command-error.ts'
 
 export interface SocketOptions {
   readonly url: string

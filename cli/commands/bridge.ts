@@ -1,10 +1,10 @@
 import { type Client, ClientError, createClient } from '../../shared/client/index.ts'
 import { runBridge } from '../bridge/agentworks.ts'
 import { headersFrom, socketUrlFrom, variable } from '../bridge/settings.ts'
-import { CommandError } from '../command-error.ts'
-import type { Where } from '../deployment.ts'
-import { printable } from '../print.ts'
-import { agentOf, withTarget } from '../target.ts'
+import type { Where } from '../target/deployment.ts'
+import { agentOf, withTarget } from '../target/target.ts'
+import { CommandError } from '../terminal/command-error.ts'
+import { printable } from '../terminal/print.ts'
 
 interface Options extends Where {
   url: string

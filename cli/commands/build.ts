@@ -2,7 +2,7 @@ import { relative } from 'node:path'
 import { bundleProject, serviceFolder, toolFolder, writeBuild } from '../../infra/compiler/bundle.ts'
 import { loadProject } from '../../infra/compiler/project.ts'
 import { statePath } from '../../infra/compiler/state.ts'
-import { printJson, table } from '../print.ts'
+import { printJson, table } from '../terminal/print.ts'
 
 export async function build(options: { stage?: string; json?: boolean }): Promise<void> {
   const project = await loadProject('.', options.stage)

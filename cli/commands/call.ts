@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto'
 import { text } from 'node:stream/consumers'
-import type { Where } from '../deployment.ts'
-import { report, senderTo, untilEnded } from '../requests.ts'
-import { agentOf, withTarget } from '../target.ts'
+import type { Where } from '../target/deployment.ts'
+import { report, senderTo, untilEnded } from '../target/requests.ts'
+import { agentOf, withTarget } from '../target/target.ts'
 
 interface Options extends Where {
   key?: string

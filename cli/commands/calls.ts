@@ -1,12 +1,12 @@
 import type { CallPage } from '../../shared/router/calls.ts'
 import type { CallDetails } from '../../shared/router/envelope.ts'
 import type { ACTIONS } from '../../shared/router/routes.ts'
-import { CommandError } from '../command-error.ts'
-import type { Where } from '../deployment.ts'
-import { bodyOf, get, listAll, loginName } from '../operator.ts'
-import { printable, printJson, table } from '../print.ts'
-import { report, type Send, senderTo, untilEnded } from '../requests.ts'
-import { operatorOf, withTarget } from '../target.ts'
+import type { Where } from '../target/deployment.ts'
+import { bodyOf, get, listAll, loginName } from '../target/operator.ts'
+import { report, type Send, senderTo, untilEnded } from '../target/requests.ts'
+import { operatorOf, withTarget } from '../target/target.ts'
+import { CommandError } from '../terminal/command-error.ts'
+import { printable, printJson, table } from '../terminal/print.ts'
 
 interface Options extends Where {
   caller?: string

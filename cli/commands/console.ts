@@ -4,11 +4,11 @@ import { getRequestListener } from '@hono/node-server'
 import { bundleTools } from '../../infra/compiler/bundle.ts'
 import { loadProject } from '../../infra/compiler/project.ts'
 import { createConsole } from '../console/app.ts'
-import { flagsOf, openDeployment, type Where } from '../deployment.ts'
 import { findRunning } from '../local/address.ts'
 import { listen } from '../local/listen.ts'
-import { untilStopped } from '../signals.ts'
-import { withTargetOf } from '../target.ts'
+import { flagsOf, openDeployment, type Where } from '../target/deployment.ts'
+import { withTargetOf } from '../target/target.ts'
+import { untilStopped } from '../terminal/signals.ts'
 
 export async function serveConsole(options: Where & { port: number; json?: boolean }): Promise<void> {
   const root = process.cwd()

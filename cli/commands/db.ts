@@ -1,9 +1,9 @@
 import { loadConfig } from '../../infra/compiler/config.ts'
 import { BuildError } from '../../infra/compiler/problems.ts'
 import { DATABASE_SECRET } from '../../shared/manifest.ts'
-import { CommandError } from '../command-error.ts'
 import { readSecret } from '../local/dotenv.ts'
-import { applyMigrations, readMigrations } from '../migrations.ts'
+import { applyMigrations, readMigrations } from '../target/migrations.ts'
+import { CommandError } from '../terminal/command-error.ts'
 
 export async function migrate(options: { stage?: string }): Promise<void> {
   const root = process.cwd()

@@ -1,9 +1,9 @@
 import { bundleProject } from '../../infra/compiler/bundle.ts'
-import { prepareEvaluation } from '../../infra/compiler/evaluate.ts'
+import { endEvaluation, prepareEvaluation } from '../../infra/compiler/evaluate.ts'
 import { BuildError } from '../../infra/compiler/problems.ts'
 import { loadProject } from '../../infra/compiler/project.ts'
 import { watchProject } from '../local/watch.ts'
-import { untilStopped } from '../signals.ts'
+import { untilStopped } from '../terminal/signals.ts'
 import { narrator } from './dev/narrator.ts'
 import { welcome } from './dev/welcome.ts'
 
@@ -34,9 +34,9 @@ export async function dev(options: { port: number; json?: boolean }): Promise<vo
     },
   })
 
-  let endThreads = (): void => {}
+  let isStopping = false
   const prepare = setTimeout(() => {
-    endThreads = prepareEvaluation()
+    prepareEvaluation()
     stack.prepareProcess()
   }, IDLE_MS)
   const stopWatching = await watchProject(root, async (changes) => {
@@ -45,6 +45,7 @@ export async function dev(options: { port: number; json?: boolean }): Promise<vo
       page.noteBuild()
       if (changed.length > 0) say(`Reloaded ${changed.join(', ')}`)
     } catch (error) {
+      if (isStopping) return
       page.noteBuild((error as Error).message)
       console.error(error instanceof BuildError ? error.message : error)
       console.error('The last good build is still serving.')
@@ -54,8 +55,9 @@ export async function dev(options: { port: number; json?: boolean }): Promise<vo
 
   console.log(options.json ? JSON.stringify({ url: stack.url, keys: stack.keys }) : welcome(stack))
   await stopped
-  await stopWatching()
+  isStopping = true
   clearTimeout(prepare)
-  endThreads()
+  endEvaluation()
+  await stopWatching()
   await stack.stop()
 }

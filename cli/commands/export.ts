@@ -5,9 +5,9 @@ import { FORMATS } from '../../infra/exports/formats.ts'
 import { inLanguage, type Language } from '../../infra/exports/language.ts'
 import type { Manifest } from '../../shared/manifest.ts'
 import { Catalogue } from '../../shared/router/catalogue.ts'
-import { CommandError } from '../command-error.ts'
-import { printable, printJson } from '../print.ts'
-import { callerIn } from '../target.ts'
+import { callerIn } from '../target/target.ts'
+import { CommandError } from '../terminal/command-error.ts'
+import { printable, printJson } from '../terminal/print.ts'
 
 interface Options {
   format: keyof typeof FORMATS

@@ -4,8 +4,8 @@ import { handlersFileOf, readJsonTools } from '../../infra/compiler/discover.ts'
 import { evaluate } from '../../infra/compiler/evaluate.ts'
 import { loadFile } from '../../infra/compiler/project.ts'
 import type { ToolSpec } from '../../shared/manifest.ts'
-import { CommandError } from '../command-error.ts'
-import { declareType, docComment, pascalCase } from '../typescript.ts'
+import { CommandError } from '../terminal/command-error.ts'
+import { declareType, docComment, pascalCase } from './import/typescript.ts'
 
 /** Adds a handler for each tool that has none yet. It never changes what is there. */
 export async function importContracts(given: string): Promise<void> {

@@ -1,9 +1,9 @@
 import { loadConfig } from '../../infra/compiler/config.ts'
 import { type Keys, validKeys } from '../../shared/router/keys.ts'
-import { openDeployment, type Where } from '../deployment.ts'
 import { newKey } from '../local/keys.ts'
-import { printJson, table } from '../print.ts'
-import { callerIn } from '../target.ts'
+import { openDeployment, type Where } from '../target/deployment.ts'
+import { callerIn } from '../target/target.ts'
+import { printJson, table } from '../terminal/print.ts'
 
 type Options = Where & { json?: boolean }
 

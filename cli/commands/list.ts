@@ -2,8 +2,8 @@ import { existsSync, statSync } from 'node:fs'
 import { relative } from 'node:path'
 import { loadFile, loadProject } from '../../infra/compiler/project.ts'
 import type { ToolSpec } from '../../shared/manifest.ts'
-import { CommandError } from '../command-error.ts'
-import { firstSentence, printJson, table } from '../print.ts'
+import { CommandError } from '../terminal/command-error.ts'
+import { firstSentence, printJson, table } from '../terminal/print.ts'
 
 export async function list(file: string | undefined, options: { json?: boolean }): Promise<void> {
   if (file !== undefined && !(existsSync(file) && statSync(file).isFile())) {

@@ -1,10 +1,10 @@
 import { loadProject } from '../../infra/compiler/project.ts'
 import { parseCallId } from '../../shared/call/identity.ts'
-import { CommandError } from '../command-error.ts'
-import { type Member, openDeployment, type Where } from '../deployment.ts'
-import { fieldsOf, type LogLine } from '../log-line.ts'
-import { printable } from '../print.ts'
-import { toolIn } from '../target.ts'
+import { type Member, openDeployment, type Where } from '../target/deployment.ts'
+import { fieldsOf, type LogLine } from '../target/log-line.ts'
+import { toolIn } from '../target/target.ts'
+import { CommandError } from '../terminal/command-error.ts'
+import { printable } from '../terminal/print.ts'
 
 interface Options extends Where {
   call?: string

@@ -1,10 +1,10 @@
 import { loadProject } from '../../infra/compiler/project.ts'
 import { mayWait, type ToolSpec } from '../../shared/manifest.ts'
-import { CommandError } from '../command-error.ts'
-import { type Deployment, openDeployment, type Where } from '../deployment.ts'
-import { listAll } from '../operator.ts'
-import { senderTo } from '../requests.ts'
-import { operatorOf, toolIn, withTargetOf } from '../target.ts'
+import { type Deployment, openDeployment, type Where } from '../target/deployment.ts'
+import { listAll } from '../target/operator.ts'
+import { senderTo } from '../target/requests.ts'
+import { operatorOf, toolIn, withTargetOf } from '../target/target.ts'
+import { CommandError } from '../terminal/command-error.ts'
 
 async function open(name: string, where: Where): Promise<{ deployment: Deployment; tool: ToolSpec }> {
   const deployment = await openDeployment(process.cwd(), where)

@@ -5,9 +5,9 @@ import { loadProject } from '../../infra/compiler/project.ts'
 import { settableSecrets } from '../../infra/needs.ts'
 import { DATABASE_SECRET } from '../../shared/manifest.ts'
 import { didYouMean } from '../../shared/schema/suggest.ts'
-import { CommandError } from '../command-error.ts'
-import { openDeployment, readersOf, type Where } from '../deployment.ts'
-import { printJson, table } from '../print.ts'
+import { openDeployment, readersOf, type Where } from '../target/deployment.ts'
+import { CommandError } from '../terminal/command-error.ts'
+import { printJson, table } from '../terminal/print.ts'
 
 export async function list(options: Where & { json?: boolean }): Promise<void> {
   const deployment = await openDeployment(process.cwd(), options)

@@ -1,9 +1,9 @@
 import { loadProject } from '../../infra/compiler/project.ts'
 import { DATABASE_SECRET } from '../../shared/manifest.ts'
-import { CommandError } from '../command-error.ts'
 import { readSecret } from '../local/dotenv.ts'
-import { printJson } from '../print.ts'
-import { toolIn } from '../target.ts'
+import { toolIn } from '../target/target.ts'
+import { CommandError } from '../terminal/command-error.ts'
+import { printJson } from '../terminal/print.ts'
 import { render } from '../verify/report.ts'
 import { type VerifyOptions, verifyTools } from '../verify/verify.ts'
 

@@ -1,5 +1,5 @@
 import { ROUTER } from '../local/plan.ts'
-import { fieldsOf, type LogLine } from '../log-line.ts'
+import { fieldsOf, type LogLine } from '../target/log-line.ts'
 import type { Answered, LogEntry, RecentCall } from './api.ts'
 
 const MAX_LINES = 4000

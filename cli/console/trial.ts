@@ -1,8 +1,8 @@
 import type { Issue } from '../../shared/call/errors.ts'
-import { CommandError } from '../command-error.ts'
-import { shellQuote } from '../print.ts'
-import { fetchFrom, headersOf } from '../requests.ts'
-import { callerIn, type Target } from '../target.ts'
+import { fetchFrom, headersOf } from '../target/requests.ts'
+import { callerIn, type Target } from '../target/target.ts'
+import { CommandError } from '../terminal/command-error.ts'
+import { shellQuote } from '../terminal/print.ts'
 import type { Trial, TrialResult } from './api.ts'
 import { FORMATS, type Reading, readEnvelope } from './doors.ts'
 

@@ -1,5 +1,5 @@
-import { CommandError } from '../command-error.ts'
-import { printable } from '../print.ts'
+import { CommandError } from '../terminal/command-error.ts'
+import { printable } from '../terminal/print.ts'
 
 const SIGN_IN = 'Sign in (aws sso login) and set AWS_PROFILE, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.'
 const SET_REGION = 'Set AWS_REGION to the region of the stack, such as us-east-1.'

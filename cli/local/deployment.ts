@@ -1,5 +1,5 @@
 import { findToolFiles } from '../../infra/compiler/files.ts'
-import type { Deployment } from '../deployment.ts'
+import type { Deployment } from '../target/deployment.ts'
 import { readSecret, writeSecret } from './dotenv.ts'
 import { readKeys, writeKeys } from './keys.ts'
 import { readLogs } from './logs.ts'

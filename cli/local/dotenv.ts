@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { isDeepStrictEqual, parseEnv } from 'node:util'
 import { decodeFile } from '../../infra/compiler/text.ts'
 import { own } from '../../shared/json/json.ts'
-import { CommandError } from '../command-error.ts'
+import { CommandError } from '../terminal/command-error.ts'
 
 const readText = (root: string): string =>
   existsSync(join(root, '.env')) ? decodeFile(readFileSync(join(root, '.env')), '.env') : ''

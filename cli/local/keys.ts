@@ -4,7 +4,7 @@ import { statePath } from '../../infra/compiler/state.ts'
 import { own } from '../../shared/json/json.ts'
 import { callerKeySecret } from '../../shared/manifest.ts'
 import { type Keys, parseKeys } from '../../shared/router/keys.ts'
-import { CommandError } from '../command-error.ts'
+import { CommandError } from '../terminal/command-error.ts'
 
 /** For each caller, what its secret would hold. */
 type KeyFile = Record<string, string | Keys>

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { ClassicLevel } from 'classic-level'
 import dynalite from 'dynalite'
 import { OPEN_INDEX, TABLE } from '../../shared/aws/tables.ts'
-import { CommandError } from '../command-error.ts'
+import { CommandError } from '../terminal/command-error.ts'
 import { listen, type Service } from './listen.ts'
 
 export const LEDGER_TABLE = 'ledger'

@@ -1,4 +1,4 @@
-import { printable, table } from '../print.ts'
+import { printable, table } from '../terminal/print.ts'
 import { CHECKS } from './checks.ts'
 import type { Finding } from './finding.ts'
 

@@ -1,5 +1,6 @@
 import { once } from 'node:events'
-import { mkdtemp, realpath, rm, writeFile } from 'node:fs/promises'
+import { mkdtempSync, realpathSync } from 'node:fs'
+import { rm, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { basename, join } from 'node:path'
 import { pathToFileURL } from 'node:url'
@@ -11,22 +12,27 @@ import type { Job, Report, Tasks } from './worker.ts'
 
 const TIMEOUT_SECONDS = 60
 
+const threads = new Set<Worker>()
 const spares = new Map<keyof Tasks, Worker>()
+let hasEnded = false
 
 function startWorker(task: keyof Tasks): Worker {
   const worker = new Worker(new URL('./worker.js', import.meta.url), { workerData: task, stdout: true, stderr: true })
   worker.stdout.resume()
   worker.stderr.resume()
-  return worker
+  threads.add(worker)
+  return worker.once('exit', () => threads.delete(worker))
 }
 
-/** Starts the threads of the next build now, so that an edit does not wait for them. Gives the function that ends them. */
-export function prepareEvaluation(): () => void {
+/** Starts the threads of the next build now, so that an edit does not wait for them. */
+export function prepareEvaluation(): void {
   for (const task of ['config', 'tools'] as const) if (!spares.has(task)) spares.set(task, startWorker(task))
-  return () => {
-    for (const worker of spares.values()) void worker.terminate()
-    spares.clear()
-  }
+}
+
+/** For a process that is stopping. A build under way fails, rather than wait for a module that never finishes loading. */
+export function endEvaluation(): void {
+  hasEnded = true
+  for (const worker of threads) void worker.terminate()
 }
 
 /** zod is most of what there is to bundle, and the thread has usually loaded that very copy already. */
@@ -56,7 +62,8 @@ export async function evaluate<Task extends keyof Tasks>(
   task: Task,
   argument: Parameters<Tasks[Task]>[1],
 ): Promise<Awaited<ReturnType<Tasks[Task]>>> {
-  const folder = await realpath(await mkdtemp(join(tmpdir(), 'pertool-')))
+  if (hasEnded) throw new Error('The compiler has been stopped')
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'pertool-')))
   const worker = spares.get(task) ?? startWorker(task)
   spares.delete(task)
   const report = reportOf(worker)

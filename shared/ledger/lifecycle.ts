@@ -82,7 +82,7 @@ export function finish(record: CallRecord, owner: string, result: Result, now: n
 }
 
 /** The attempt ended without a word: its process died, or its lease ran out. */
-export function abandon(record: CallRecord, now: number): CallRecord {
+function abandon(record: CallRecord, now: number): CallRecord {
   if (record.state.name !== 'running') return record
   // Never straight to `cancelled`, which is settled: readers apply this without writing it.
   const crashed = failed('crashed', `${record.tool} stopped before it reported a result`)

@@ -74,3 +74,17 @@ test('a second dev, or a port in use, gets one clear line', async () => {
   })
   expect((await dev.call('a', {})).output).toBe('ok')
 })
+
+test('it stops without waiting for an edited module that never finishes loading', async () => {
+  const project = createProject(null, { 'functions/a.ts': toolSource('a') })
+  const dev = await startDev(project)
+  project.write(
+    'functions/a.ts',
+    `import { writeFileSync } from 'node:fs'; writeFileSync('.probe/effects', '{}'); for (;;);`,
+  )
+  await eventually(() => project.effects()).toHaveLength(1)
+
+  dev.child.kill('SIGINT')
+  expect(await dev.ended).toEqual([0, null])
+  expect(dev.stderr).not.toMatch(/loading|loaded/)
+})

@@ -7,7 +7,7 @@ import { expect, vi } from 'vitest'
 import { run, start } from './cli.ts'
 import { atEnd } from './project.ts'
 
-export async function freePort() {
+async function freePort() {
   const server = createServer()
   await once(server.listen(0, '127.0.0.1'), 'listening')
   const { port } = server.address()

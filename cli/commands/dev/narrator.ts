@@ -1,5 +1,5 @@
 import { ROUTER, SWEEPER } from '../../local/plan.ts'
-import { printable } from '../../print.ts'
+import { printable } from '../../terminal/print.ts'
 
 /** Gives the listener that says what the router and the sweeper do in a line each, and passes on all other logs. */
 export function narrator(say: (line: string) => void): (source: string, line: string) => void {

@@ -1,13 +1,13 @@
 import type { Manifest } from '../../../shared/manifest.ts'
 import { Catalogue } from '../../../shared/router/catalogue.ts'
 import type { LocalStack } from '../../local/stack.ts'
-import { shellQuote } from '../../print.ts'
-import { agentOf } from '../../target.ts'
+import { agentOf } from '../../target/target.ts'
+import { shellQuote } from '../../terminal/print.ts'
 import { toolTable } from '../list.ts'
 
 export function welcome({ url, keys, manifest }: LocalStack): string {
   const sections = [
-    `${manifest.name} is running at ${url}, where a browser finds its console`,
+    `${manifest.name} is running at ${url}\nOpen it in a browser for the console.`,
     toolTable(manifest.tools, '  '),
   ]
   const caller = agentOf(manifest.callers)

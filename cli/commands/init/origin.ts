@@ -1,5 +1,5 @@
 import { isAbsolute, relative, resolve, sep } from 'node:path'
-import { CommandError } from '../../command-error.ts'
+import { CommandError } from '../../terminal/command-error.ts'
 import { readPackage, specifierIn } from './package-file.ts'
 
 /**

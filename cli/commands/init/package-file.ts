@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { isObject } from '../../../shared/json/json.ts'
-import { CommandError } from '../../command-error.ts'
+import { CommandError } from '../../terminal/command-error.ts'
 
 const DEPENDENCIES = ['dependencies', 'devDependencies', 'optionalDependencies', 'peerDependencies'] as const
 

@@ -1,5 +1,5 @@
-import { isObject } from '../shared/json/json.ts'
-import type { JsonSchema } from '../shared/schema/position.ts'
+import { isObject } from '../../../shared/json/json.ts'
+import type { JsonSchema } from '../../../shared/schema/position.ts'
 
 const SCALARS: Record<string, string> = {
   string: 'string',
@@ -9,7 +9,7 @@ const SCALARS: Record<string, string> = {
   null: 'null',
 }
 
-export const isIdentifier = (name: string): boolean => /^[A-Za-z_$][\w$]*$/.test(name)
+const isIdentifier = (name: string): boolean => /^[A-Za-z_$][\w$]*$/.test(name)
 
 export const pascalCase = (name: string): string =>
   name.replace(/(?:^|[^A-Za-z0-9]+)(.?)/g, (_, first: string) => first.toUpperCase()).replace(/^(?=\d|$)/, '_')

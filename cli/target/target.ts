@@ -1,10 +1,10 @@
-import { loadConfig } from '../infra/compiler/config.ts'
-import { own } from '../shared/json/json.ts'
-import type { Manifest, ToolSpec } from '../shared/manifest.ts'
-import { didYouMean } from '../shared/schema/suggest.ts'
-import { CommandError } from './command-error.ts'
+import { loadConfig } from '../../infra/compiler/config.ts'
+import { own } from '../../shared/json/json.ts'
+import type { Manifest, ToolSpec } from '../../shared/manifest.ts'
+import { didYouMean } from '../../shared/schema/suggest.ts'
+import { findRunning } from '../local/address.ts'
+import { CommandError } from '../terminal/command-error.ts'
 import { type Deployment, openDeployment, type Where } from './deployment.ts'
-import { findRunning } from './local/address.ts'
 
 /** A stack that commands can send requests to. */
 export interface Target {
@@ -35,7 +35,7 @@ export async function withTargetOf<Result>(
   const url = deployment.url ?? (await findRunning(root))
   if (url) return use({ url, callers, keyOf })
 
-  const { LocalStack } = await import('./local/stack.ts')
+  const { LocalStack } = await import('../local/stack.ts')
   const stack = await LocalStack.start({
     root,
     port: 0,

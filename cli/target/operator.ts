@@ -1,9 +1,9 @@
 // The requests of an operator, for the commands and the console.
 import { userInfo } from 'node:os'
-import type { CallPage } from '../shared/router/calls.ts'
-import type { CallDetails, Envelope } from '../shared/router/envelope.ts'
-import { CommandError } from './command-error.ts'
-import { printable } from './print.ts'
+import type { CallPage } from '../../shared/router/calls.ts'
+import type { CallDetails, Envelope } from '../../shared/router/envelope.ts'
+import { CommandError } from '../terminal/command-error.ts'
+import { printable } from '../terminal/print.ts'
 import type { Send } from './requests.ts'
 
 export async function get<Reply>(send: Send, path: string): Promise<Reply> {

@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { join, posix } from 'node:path'
 import type { Client, DatabaseError } from 'pg'
-import { BuildError, CONFIG, problem } from '../infra/compiler/problems.ts'
-import { decodeFile } from '../infra/compiler/text.ts'
-import { digest } from '../shared/json/digest.ts'
+import { BuildError, CONFIG, problem } from '../../infra/compiler/problems.ts'
+import { decodeFile } from '../../infra/compiler/text.ts'
+import { digest } from '../../shared/json/digest.ts'
 
 export interface Migration {
   /** From the project's root. */
@@ -28,7 +28,7 @@ export function readMigrations(root: string, folder: string | undefined): Migrat
 
 /** Applies those that this database has not had, each in a transaction with the note of it. Gives their files. */
 export async function applyMigrations(url: string, migrations: readonly Migration[]): Promise<string[]> {
-  const { createClient } = await import('../shared/executors/sql/database.ts')
+  const { createClient } = await import('../../shared/executors/sql/database.ts')
   const client = createClient(url)
   await client.connect()
   try {

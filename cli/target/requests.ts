@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { type Identity, identityHeaders, toHeader } from '../shared/call/headers.ts'
-import { mapValues } from '../shared/json/json.ts'
-import type { Envelope } from '../shared/router/envelope.ts'
-import { CommandError } from './command-error.ts'
+import { type Identity, identityHeaders, toHeader } from '../../shared/call/headers.ts'
+import { mapValues } from '../../shared/json/json.ts'
+import type { Envelope } from '../../shared/router/envelope.ts'
+import { CommandError } from '../terminal/command-error.ts'
+import { printable, printJson } from '../terminal/print.ts'
 import { flagsOf, type Where } from './deployment.ts'
-import { printable, printJson } from './print.ts'
 import type { Target } from './target.ts'
 
 export type Send = <Reply = Envelope>(method: 'GET' | 'POST', path: string, body?: string) => Promise<Reply>

@@ -1,6 +1,6 @@
-import { routerSecrets, sweeperSecrets } from '../infra/needs.ts'
-import type { Manifest, ToolSpec } from '../shared/manifest.ts'
-import type { Keys } from '../shared/router/keys.ts'
+import { routerSecrets, sweeperSecrets } from '../../infra/needs.ts'
+import type { Manifest, ToolSpec } from '../../shared/manifest.ts'
+import type { Keys } from '../../shared/router/keys.ts'
 import type { LogLine } from './log-line.ts'
 
 /** The flags that choose a deployed stack. With neither, a command means the local one. */
@@ -51,6 +51,6 @@ export interface Deployment {
 
 export async function openDeployment(root: string, where: Where): Promise<Deployment> {
   if (where.stage === undefined && where.stack === undefined)
-    return (await import('./local/deployment.ts')).localDeployment(root)
-  return (await import('./deployed/deployment.ts')).findDeployment(root, where)
+    return (await import('../local/deployment.ts')).localDeployment(root)
+  return (await import('../deployed/deployment.ts')).findDeployment(root, where)
 }
