@@ -15,6 +15,8 @@ export interface Handler {
   readonly folder: string
   readonly eventOf: EventOf
   readonly environment?: Record<string, string>
+  /** For Node. */
+  readonly flags?: readonly string[]
 }
 
 /** Of one phase: CPU time and DynamoDB requests for each call, and the process's peak memory so far. */
@@ -44,7 +46,7 @@ export type Meter = <Phase extends string>(
 
 export const meterOf =
   (node: string, account: Account, scratch: string): Meter =>
-  async ({ folder, eventOf, environment }, phases) => {
+  async ({ folder, eventOf, environment, flags = [] }, phases) => {
     const named = Object.entries<readonly Request[]>(phases)
     const file = join(scratch, 'phases.json')
     // A wrong answer ends the process, so no figure is that of a failure.
@@ -54,7 +56,8 @@ export const meterOf =
     }))
     writeFileSync(file, JSON.stringify(job))
 
-    const child = spawn(node, [join(BENCH, 'speed/runtime.js'), pathToFileURL(join(folder, 'index.mjs')).href, file], {
+    const bundle = pathToFileURL(join(folder, 'index.mjs')).href
+    const child = spawn(node, [...flags, join(BENCH, 'speed/runtime.js'), bundle, file], {
       env: { ...account.environment, ...environment },
       stdio: ['ignore', 'pipe', 'inherit', 'pipe'],
     })

@@ -60,7 +60,8 @@ export function summarize(samples: Samples): Summary {
       12,
     ]),
     ['`dev` is ready with 10 tools, in ms', round(samples.median('dev.readyMs')), 2000],
-    ['An edit is live, in ms', round(samples.median('dev.editMs')), 500],
+    ['An edit of a read is live, in ms', round(samples.median('dev.readEditMs')), 500],
+    ['An edit of a write is live, in ms', round(samples.median('dev.writeEditMs')), 500],
   ]
   return {
     ratios,

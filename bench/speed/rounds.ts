@@ -6,8 +6,8 @@ import type { Name } from './handlers.ts'
 import type { Handler, Meter } from './meter.ts'
 import type { Samples } from './samples.ts'
 
-const WARM_UP_CALLS = 30
-const WARM_CALLS = 200
+export const WARM_UP_CALLS = 30
+export const WARM_CALLS = 200
 const REPLAYS = 40
 
 /** Arguments of about this many bytes. The larger size leaves room for the rest of a request of 1 MiB. */
@@ -25,7 +25,7 @@ export interface Bench {
   readonly samples: Samples
 }
 
-const many = (count: number, tool: Request['tool'], more?: object): Request[] =>
+export const many = (count: number, tool: Request['tool'], more?: object): Request[] =>
   Array.from({ length: count }, () => newRequest(tool, more))
 
 /** Every round runs each handler once, from a new starting place, so that drift in the machine falls on all alike. */

@@ -17,6 +17,12 @@ test("the speed benchmark gives its four ratios, and counts DynamoDB's requests"
   expect(requests.map((name) => samples[`${name}.requests`].median)).toEqual([2, 0, 2, 0, 2])
 })
 
+test("the profile tells the SDK's time from pertool's", async () => {
+  const { stdout } = await run(process.execPath, ['bench/run.js', 'speed', '--profile', '--rounds', '1'], { cwd: REPO })
+  for (const part of ['The AWS SDK', 'pertool and the tool'])
+    expect(stdout).toMatch(new RegExp(`${part} .* [1-9]\\d*% `))
+})
+
 test('under load, every answer is right', async () => {
   const { requests, errors } = await bench('load', '--seconds', '5')
   expect([requests > 0, errors]).toEqual([true, 0])
