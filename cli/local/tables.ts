@@ -1,9 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { AbstractValueIterator } from 'abstract-level'
 import { ClassicLevel } from 'classic-level'
 import dynalite from 'dynalite'
 import { OPEN_INDEX, TABLE } from '../../shared/aws/tables.ts'
 import { CommandError } from '../terminal/command-error.ts'
 import { listen, type Service } from './listen.ts'
+
+// dynalite 4.0 ends a query by its iterator's `return`, which LevelDB's iterators lack. Left open, each would keep the
+// files and the memory of its moment for good, and the sweeper queries every few seconds.
+Object.assign(AbstractValueIterator.prototype, { return: AbstractValueIterator.prototype.close })
 
 export const LEDGER_TABLE = 'ledger'
 export const STORE_TABLE = 'store'
