@@ -14,6 +14,8 @@ export type Door = (typeof DOORS)[number]
 
 /** Each count grows when what it counts has changed. */
 export interface Pulse {
+  /** Another for each start of `dev`, when the counts start over. */
+  readonly run?: string
   readonly builds: number
   readonly calls: number
   /** Why the last edit was not taken. */
@@ -78,7 +80,10 @@ export interface Answered {
 }
 
 export interface RecentCall {
-  /** Its own among the recent calls. A call id is not: a refusal has none, and a repeated read keeps its first. */
+  /**
+   * Its own, also across starts of `dev`. A call id is not: a refusal has none, and a repeated read keeps its first.
+   * It starts with the call id and `~`, by which the ledger can still be asked once the call is no longer recent.
+   */
   readonly key: string
   readonly callId?: string
   readonly tool: string
@@ -99,6 +104,8 @@ export interface LogEntry {
 }
 
 export interface CallStory {
+  /** Empty for a refusal that has none. */
+  readonly callId: string
   readonly recent?: RecentCall
   readonly details?: CallDetails
   readonly logs: readonly LogEntry[]

@@ -12,11 +12,17 @@ const MAX_INBOX_CALLS = 100
 const MAX_LOG_LINES = 500
 const HOUR_MS = 60 * 60_000
 
-/** As another operator than `maker` if there is one, since no caller may approve its own call. */
-function asOperator(target: Target, maker?: string): Promise<Send> {
-  const { callers } = target
-  const other = Object.keys(callers).find((name) => callers[name]?.operator && name !== maker)
-  return senderTo(target, other ?? operatorOf(callers), { user: loginName() })
+const asOperator = (target: Target, name = operatorOf(target.callers)): Promise<Send> =>
+  senderTo(target, name, { user: loginName() })
+
+/** Another operator than the call's maker if there is one, since no caller may approve or reject its own call. */
+function deciderOf({ callers }: Target, { action, maker }: Decision): string {
+  const others = Object.keys(callers).filter((name) => callers[name]?.operator && name !== maker)
+  const decider = others[0] ?? operatorOf(callers)
+  if (decider !== maker || (action !== 'approve' && action !== 'reject')) return decider
+  throw new CommandError(
+    `${maker} made this call, so it cannot ${action} it, and it is the only operator. Add another to callers in pertool.config.ts.`,
+  )
 }
 
 export async function inboxOf(target: Target): Promise<Inbox> {
@@ -25,8 +31,8 @@ export async function inboxOf(target: Target): Promise<Inbox> {
 }
 
 export async function decide(target: Target, decision: Decision): Promise<Partial<Envelope>> {
-  const { action, id, version, maker, reason, json } = decision
-  const send = await asOperator(target, maker)
+  const { action, id, version, reason, json } = decision
+  const send = await asOperator(target, deciderOf(target, decision))
   if (action === 'retry' || action === 'dismiss') return send('POST', `/deliveries/${id}/${action}`)
   const post = (route: string, body?: string): Promise<Envelope> =>
     send('POST', `/calls/${id}/${route}?version=${version}`, body)
@@ -38,7 +44,9 @@ export async function decide(target: Target, decision: Decision): Promise<Partia
 /** `key` is a recent call's, or any call's id. As much is told as can be found. */
 export async function storyOf(subject: Subject, key: string): Promise<CallStory> {
   const { recent, logs } = subject.journal?.find(key) ?? {}
-  const callId = recent ? (recent.callId ?? '') : key
+  const [callId = ''] = key.split('~')
+  if (!recent && key.startsWith('~'))
+    throw new CommandError('That call left no record, and is no longer among the recent ones. Choose another.')
   if (!recent && !parseCallId(callId))
     throw new CommandError(`There is no call ${key}. Give the whole call_id of an answer.`)
 
@@ -48,7 +56,8 @@ export async function storyOf(subject: Subject, key: string): Promise<CallStory>
     problem ??= error.message
   }
   const details = recent?.hasRecord === false ? undefined : await detailsOf(subject, callId).catch(noted)
-  return { recent, details, logs: logs ?? (await logsOf(subject, callId, details).catch(noted)) ?? [], problem }
+  const lines = logs ?? (await logsOf(subject, callId, details).catch(noted)) ?? []
+  return { callId, recent, details, logs: lines, problem }
 }
 
 const detailsOf = async ({ target }: Subject, callId: string): Promise<CallDetails> =>

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto'
 import { ROUTER } from '../local/plan.ts'
 import { fieldsOf, type LogLine } from '../target/log-line.ts'
 import type { Answered, LogEntry, RecentCall } from './api.ts'
@@ -24,6 +25,8 @@ interface Report {
 
 interface Line {
   readonly number: number
+  /** Finds the call that it belongs to. */
+  readonly key: string
   readonly length: number
   readonly tool: string
   readonly callId?: string
@@ -38,6 +41,7 @@ export function entryOf(line: LogLine): LogEntry {
 
 /** The local stack's recent calls, as its logs tell of them. The ledger could not: reads and refusals are not in it. */
 export class Journal {
+  readonly run = randomUUID().slice(0, 8)
   /** Grows with each line that is kept. */
   count = 0
   readonly #lines: Line[] = []
@@ -45,19 +49,22 @@ export class Journal {
 
   hear(source: string, text: string): void {
     const line = { at: Date.now(), text }
-    const { tool, call_id: callId, message, route, cold_start } = fieldsOf(line)
+    const { tool, call_id, message, route, cold_start } = fieldsOf(line)
+    const callId = typeof call_id === 'string' ? call_id : undefined
     const isAnswer =
       source === ROUTER && message === 'answer' && /^\/(tools\/|mcp|interrupts|calls\/:id\/)/.test(`${route}`)
-    const isFromTool = source === tool && typeof callId === 'string'
+    const isFromTool = source === tool && callId !== undefined
     if (!isAnswer && !isFromTool) return
 
     const entry = entryOf(line)
     const isReport = isAnswer || (message === 'call' && typeof cold_start === 'boolean')
+    const number = ++this.count
     this.#lines.push({
-      number: ++this.count,
+      number,
+      key: `${callId ?? ''}~${this.run}-${number}`,
       length: text.length,
       tool: String(tool ?? route),
-      callId: typeof callId === 'string' ? callId : undefined,
+      callId,
       entry,
       report: isReport ? (entry.fields as unknown as Report) : undefined,
     })
@@ -78,7 +85,7 @@ export class Journal {
   find(key: string): { recent: RecentCall; logs: LogEntry[] } | undefined {
     const groups = this.#groups()
     const lines =
-      groups.find((group) => group.some(({ number }) => String(number) === key)) ??
+      groups.find((group) => group.some((line) => line.key === key)) ??
       groups.findLast(([first]) => first?.callId === key && first.report?.status !== 'rejected') ??
       groups.findLast(([first]) => first?.callId === key)
     const logs = lines?.filter(({ report }) => !report).map(({ entry }) => entry) ?? []
@@ -128,7 +135,7 @@ function summarize(lines: readonly Line[]): RecentCall {
   const ended = reports.filter(({ replayed, status }) => !replayed && !OPEN.includes(status))
   const timed = ended.findLast(({ route }) => route) ?? ended.at(-1) ?? reports.find(({ route }) => route)
   return {
-    key: String(Math.min(...lines.map(({ number }) => number))),
+    key: lines.reduce((oldest, line) => (line.number < oldest.number ? line : oldest)).key,
     callId: first.callId,
     tool: first.tool,
     caller: first.report?.caller ?? last?.caller ?? undefined,

@@ -30,7 +30,7 @@ export class LocalConsole {
       flags: '',
       project: () => stack.build.project,
       target: () => ({ url: stack.url, callers: stack.manifest.callers, keyOf }),
-      pulse: () => ({ builds: this.#builds, calls: journal.count, buildProblem: this.#buildProblem }),
+      pulse: () => ({ run: journal.run, builds: this.#builds, calls: journal.count, buildProblem: this.#buildProblem }),
       bundleBytes: async (name) => stack.build.tools.get(name)?.bytes,
     })
   }

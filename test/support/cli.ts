@@ -35,8 +35,8 @@ export const pertool = (project, args, options) =>
 export const eventually = (read) => expect.poll(read, { timeout: 60_000, interval: 20 })
 
 /** `pertool dev --json`, as a process of its own. */
-export async function startDev(project, env) {
-  const dev = start(process.execPath, [BIN, 'dev', '--port', '0', '--json'], { cwd: project.root, env })
+export async function startDev(project, env, port = '0') {
+  const dev = start(process.execPath, [BIN, 'dev', '--port', port, '--json'], { cwd: project.root, env })
   await vi.waitUntil(() => dev.stdout.includes('\n') || dev.child.exitCode !== null, 60_000)
   if (!dev.stdout) throw new Error(`dev did not start: ${dev.stderr}`)
   const ready = JSON.parse(dev.stdout)

@@ -37,8 +37,9 @@ export function Shell(): VNode {
   const { view, item } = useRoute()
 
   const pulse = useLoad<Pulse>('pulse', { everyMs: PULSE_MS })
-  // A stack that answers again may be another, whose counts start over.
-  const [builds, calls] = [pulse.value?.builds, pulse.value?.calls].map((count) => `${count} ${!pulse.problem}`)
+  // What failed to load while pertool did not answer is loaded again once it does.
+  const epoch = `${pulse.value?.run} ${!pulse.problem}`
+  const [builds, calls] = [pulse.value?.builds, pulse.value?.calls].map((count) => `${epoch} ${count}`)
   const overview = useLoad<Overview>('overview', { on: builds })
   const { project, stack } = overview.value ?? {}
   const inbox = useLoad<Inbox>('inbox', { everyMs: stack ? INBOX_MS.deployed : INBOX_MS.local, on: view })

@@ -17,13 +17,12 @@ export function Story({ item, changes }: { item: string; changes: unknown }): VN
   const loading = useLoad<CallStory>(`call?${new URLSearchParams({ key: item })}`, { on: changes })
 
   function tell(story: CallStory): VNode {
-    const { recent, details, problem } = story
+    const { callId, recent, details, problem } = story
     const verdict = details ? verdictOf(details) : recent?.verdict
-    const callId = recent ? recent.callId : item
     return (
       <>
         <header class="heading">
-          <h1>{details?.tool ?? recent?.tool ?? item.split('.').slice(0, -2).join('.')}</h1>
+          <h1>{details?.tool ?? recent?.tool ?? callId.split('.').slice(0, -2).join('.')}</h1>
           {verdict && <Verdict of={verdict} />}
           {recent?.isCold && <span class="badge">{words.cold}</span>}
           {NEEDS_PERSON.includes(verdict ?? '') && (

@@ -72,7 +72,7 @@ export function Case({ call, tool, onDecided }: CaseProps): VNode {
         <Verdict of={state} />
       </header>
       <p class="id">{call.call_id}</p>
-      {tool && <p class="description">{describe(tool, text)}</p>}
+      {tool && <p class="description brief">{describe(tool, text)}</p>}
       <Facts
         of={[
           [text.trial.caller, call.caller],

@@ -44,8 +44,9 @@ export function InboxView({ overview, item, inbox }: InboxProps): VNode {
     setDecided({ call: about, reply })
     inbox.reload()
   }
+  // Until the list has loaded nothing counts as open, or a phone would hide what the list says of its failure.
   return (
-    <Split view="inbox" item={item} list={<Loaded from={inbox}>{rowsOf}</Loaded>}>
+    <Split view="inbox" item={inbox.value ? item : ''} list={<Loaded from={inbox}>{rowsOf}</Loaded>}>
       {last && <Outcome reply={last.reply} />}
       {call && (
         <Case

@@ -11,14 +11,20 @@ interface SplitProps extends Route {
 /** A list beside what is open from it. On a phone they take turns. */
 export function Split({ view, item, list, children }: SplitProps): VNode {
   const text = useText()
+  const main = useRef<HTMLElement>(null)
   const detail = useRef<HTMLDivElement>(null)
-  // From a row, Tab then leads into what was opened, rather than through the rest of the list.
+  const row = useRef<Element | null | undefined>(null)
   useLayoutEffect(() => {
-    detail.current?.scrollTo(0, 0)
+    // The detail scrolls beside the list, and on a phone the whole does.
+    for (const scroller of [detail.current, main.current]) scroller?.scrollTo(0, 0)
+    if (item) row.current = main.current?.querySelector('.row[aria-current=true]')
+    // That of what is open, or was until now.
+    row.current?.scrollIntoView({ block: 'nearest' })
+    // From a row, Tab then leads into what was opened, rather than through the rest of the list.
     if (item) detail.current?.focus({ preventScroll: true })
   }, [item])
   return (
-    <main class={item ? 'split is-open' : 'split'}>
+    <main class={item ? 'split is-open' : 'split'} ref={main}>
       <section class="list" aria-label={text.views[view]}>
         {list}
       </section>

@@ -102,7 +102,7 @@ function Bench({ tool, overview, onSent }: TryProps & { tool: ToolView }): VNode
         <h1>{tool.name}</h1>
         <EffectBadge tool={tool} />
       </header>
-      <p class="description">{describe(tool, text)}</p>
+      <p class="description brief">{describe(tool, text)}</p>
       <div class="subheading">
         <h2>{words.arguments}</h2>
         <Choices
