@@ -24,6 +24,7 @@ export interface Subject {
   /** The config's callers that may call it, operators last, and those that may not. */
   readonly entitled: readonly string[]
   readonly barred: readonly string[]
+  readonly operators: readonly string[]
 }
 
 export const usesDatabase = ({ secrets }: ToolSpec): boolean => secrets.includes(DATABASE_SECRET)
@@ -49,8 +50,9 @@ export async function subjectOf(
   const callers = Object.entries(manifest.callers).sort(([, a], [, b]) => Number(a.operator) - Number(b.operator))
   const entitled = callers.filter(([, caller]) => mayCall(caller, tool)).map(([name]) => name)
   const barred = callers.map(([name]) => name).filter((name) => !entitled.includes(name))
+  const operators = callers.filter(([, { operator }]) => operator).map(([name]) => name)
   const unset = secrets.filter((name) => !isSet(name))
-  return { tool, ways, reach, entitled, barred, hold: holdOn(tool, reach, unset, consent) }
+  return { tool, ways, reach, entitled, barred, operators, hold: holdOn(tool, reach, unset, consent) }
 }
 
 function holdOn(tool: ToolSpec, reach: string[], unset: string[], consent: Consent): Finding | undefined {

@@ -102,3 +102,12 @@ test('it warns of missing descriptions, and of a name that a platform refuses', 
   expect(run.said('takes.anything', 'advice')).toMatch(/^warning.*no description.*OpenAI refuses.*takes_anything/)
   expect(run.said('catches', 'advice')).toMatch(/^warning.*no description: id/)
 })
+
+test.each([
+  [{ agent: {} }, /^warning.*needs approval, but no caller is an operator/],
+  [{ boss: { operator: true } }, /^warning.*the only operator, boss, cannot approve its own calls/],
+  [{ boss: { operator: true }, deputy: { operator: true } }, /^passed$/],
+])('it warns of an approval that nobody could give: %j', async (callers, advice) => {
+  const project = createProject(undefined, { ...config({ callers }), ...tool('held', 'requireApproval: true') })
+  expect((await verify(project)).said('held', 'advice')).toMatch(advice)
+})

@@ -9,7 +9,7 @@ import type { Trial } from '../trial.ts'
 
 /** What makes models choose badly, or is risky. It only warns. */
 export const advice: Check = {
-  review: async (trial) => [descriptions, platforms, businessKey, access].flatMap((rule) => rule(trial)),
+  review: async (trial) => [descriptions, platforms, businessKey, approvers, access].flatMap((rule) => rule(trial)),
 }
 
 function descriptions({ subject: { tool } }: Trial): Finding[] {
@@ -53,6 +53,15 @@ function businessKey({ subject: { tool } }: Trial): Finding[] {
       "Add an idempotencyKey, such as '{order_id}'. If it only reads, set effect: 'read'.",
     ),
   ]
+}
+
+/** verify approves with an operator of its own, so the other checks pass where a real call would wait in vain. */
+function approvers({ subject: { tool, entitled, operators } }: Trial): Finding[] {
+  const canBeApproved = entitled.some((maker) => operators.some((operator) => operator !== maker))
+  if (!tool.requireApproval || entitled.length === 0 || canBeApproved) return []
+  const [only] = operators
+  const why = only ? `the only operator, ${only}, cannot approve its own calls` : 'no caller is an operator'
+  return [warning(`It needs approval, but ${why}.`, 'Add a caller with operator: true.')]
 }
 
 function access({ subject, admission }: Trial): Finding[] {
