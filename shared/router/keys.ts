@@ -48,20 +48,35 @@ export class Keyring {
     this.#now = now
   }
 
+  /**
+   * A secret that cannot be read locks out its own caller alone. That happens in any deploy that adds or removes a
+   * caller, since the router's role, environment and code don't change at the same moment.
+   */
   async callerOf(presented: string): Promise<string | undefined> {
-    const caller = await this.#match(presented, (name) => this.#secrets.get(name))
-    if (caller !== undefined || this.#now() - this.#refetchedAt < REFETCH_MS) return caller
-    // It may be newer than the cache.
-    this.#refetchedAt = this.#now()
-    return this.#match(presented, (name) => this.#secrets.refetch(name))
+    let match = await this.#match(presented, (name) => this.#secrets.get(name))
+    if (match.caller === undefined && this.#now() - this.#refetchedAt >= REFETCH_MS) {
+      // It may be newer than the cache.
+      this.#refetchedAt = this.#now()
+      match = await this.#match(presented, (name) => this.#secrets.refetch(name))
+    }
+    // The key may be that of the secret which was not read, so it must not be called wrong.
+    if (match.caller === undefined && match.unread) throw match.unread.reason
+    return match.caller
   }
 
-  async #match(presented: string, read: (name: string) => Promise<string | undefined>): Promise<string | undefined> {
-    const secrets = await Promise.all(this.#callers.map((caller) => read(callerKeySecret(caller))))
+  async #match(
+    presented: string,
+    read: (name: string) => Promise<string | undefined>,
+  ): Promise<{ caller?: string; unread?: PromiseRejectedResult }> {
+    const reads = await Promise.allSettled(this.#callers.map((caller) => read(callerKeySecret(caller))))
+    const secrets = reads.map((each) => (each.status === 'fulfilled' ? each.value : undefined))
     const hash = sha256(presented)
     // Every key is compared, whichever matches.
     const matches = secrets.map((secret = '') => this.#keysIn(secret).map((key) => timingSafeEqual(sha256(key), hash)))
-    return this.#callers[matches.findIndex((each) => each.includes(true))]
+    return {
+      caller: this.#callers[matches.findIndex((each) => each.includes(true))],
+      unread: reads.find((each) => each.status === 'rejected'),
+    }
   }
 
   #keysIn(secret: string): string[] {

@@ -40,6 +40,13 @@ test('unknown keys cause one fetch in three seconds, however many there are', as
   expect(world.fetches).toBe(3)
 })
 
+test('a secret that cannot be read locks out no other caller, and no key is called wrong meanwhile', async () => {
+  const fetch = async (name) => (name === 'key/agent' ? 'first-key' : Promise.reject(new Error('access denied')))
+  const keyring = new Keyring(['removed', 'agent'], new Secrets({ fetch }))
+  expect(await keyring.callerOf('first-key')).toBe('agent')
+  for (const key of ['another-key', '']) await expect(keyring.callerOf(key)).rejects.toThrow('access denied')
+})
+
 test.each(['{}', '{"current":""}', '{broken'])('the secret %s lets nobody in', async (value) => {
   expect(await keyringWith(value).keyring.callerOf(value)).toBeUndefined()
 })
