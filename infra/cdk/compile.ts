@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process'
-import { readFileSync } from 'node:fs'
+import { chmodSync, readdirSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Manifest } from '../../shared/manifest.ts'
 import { DIST } from '../compiler/package.ts'
@@ -15,5 +15,14 @@ export function compile(root: string, stage: string): { manifest: Manifest; out:
     maxBuffer: Infinity,
   })
   if (status !== 0) throw stdout ? new BuildError(JSON.parse(stdout)) : new Error(`The compiler failed on ${root}`)
+  openToAll(out)
   return { manifest: JSON.parse(readFileSync(join(out, 'manifest.json'), 'utf8')), out }
+}
+
+/** The zip keeps each file's mode, and Lambda's user is not its owner: under a umask of 027 no function would start. */
+function openToAll(folder: string): void {
+  for (const name of readdirSync(folder, { recursive: true, encoding: 'utf8' })) {
+    const path = join(folder, name)
+    chmodSync(path, statSync(path).mode & 0o100 ? 0o755 : 0o644)
+  }
 }

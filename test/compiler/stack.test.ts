@@ -1,4 +1,7 @@
+import { readdirSync, statSync } from 'node:fs'
+import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { BIN, run } from '../support/cli.ts'
 import { config, createProject, toolSource } from '../support/project.ts'
 import { synth } from '../support/synth.ts'
 
@@ -129,4 +132,18 @@ test("secrets whose names and ARNs may not fit into Lambda's 4 KB of environment
   project.write('functions/plain.ts', toolSource('plain', `secrets: ${JSON.stringify(names)}`))
   await synth(project, 'shop-prod', ['--stage', 'prod'])
   expect(warnings()).toEqual([expect.stringMatching(/^plain /)])
+})
+
+test("under a strict umask, Lambda's user may still read every file and run every program", async () => {
+  const { root } = createProject(null, {
+    'functions/script.ts': toolSource('script', "files: ['run.sh']"),
+    'functions/run.sh': '#!/bin/sh\n',
+  })
+  const command = ['-c', 'umask 077 && exec "$@"', 'sh', process.execPath, BIN, 'synth']
+  expect(await run('sh', command, { cwd: root })).toMatchObject({ code: 0 })
+  const modes = readdirSync(join(root, 'cdk.out'), { recursive: true })
+    .map((name) => ({ name, stats: statSync(join(root, 'cdk.out', name)) }))
+    .filter(({ name, stats }) => name.startsWith('asset.') && stats.isFile())
+    .map(({ name, stats }) => `${name.endsWith('run.sh') ? 'program' : 'file'} ${(stats.mode & 0o777).toString(8)}`)
+  expect(new Set(modes)).toEqual(new Set(['file 644', 'program 755']))
 })
