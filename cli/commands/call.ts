@@ -3,6 +3,8 @@ import { text } from 'node:stream/consumers'
 import type { Where } from '../target/deployment.ts'
 import { report, senderTo, untilEnded } from '../target/requests.ts'
 import { agentOf, withTarget } from '../target/target.ts'
+import { CommandError } from '../terminal/command-error.ts'
+import { shellQuote } from '../terminal/print.ts'
 
 interface Options extends Where {
   key?: string
@@ -17,6 +19,12 @@ export async function call(tool: string, json: string | undefined, options: Opti
   const { key = randomUUID(), user, session } = options
   await withTarget(process.cwd(), options, async (target) => {
     const send = await senderTo(target, options.caller ?? agentOf(target.callers), { key, user, session })
-    report(await untilEnded(send, await send('POST', `/tools/${encodeURIComponent(tool)}`, body)), options)
+    // The same command again would make up another key, and so be another call.
+    const advice = `It may have run, so repeat it only with --key ${shellQuote(key)}`
+    const first = await send('POST', `/tools/${encodeURIComponent(tool)}`, body).catch((error: Error) => {
+      throw new CommandError(`${error.message.trim()}. ${advice}`)
+    })
+    report(await untilEnded(send, first, options), options)
+    if (first.status === 'outcome_unknown' && !first.call_id) console.error(advice)
   })
 }

@@ -65,7 +65,7 @@ export async function decide(
     const path = `/calls/${encodeURIComponent(id)}`
     const version = options.version ?? presentVersion(await get<CallDetails>(send, path), action)
     const decided = await send('POST', `${path}/${action}?${new URLSearchParams({ version })}`, body)
-    const envelope = action === 'cancel' ? decided : await untilEnded(send, decided)
+    const envelope = action === 'cancel' ? decided : await untilEnded(send, decided, options)
     report(envelope, options, INTENDED[action === 'resolve' ? (args[0] ?? '') : action])
     if (!options.json && envelope.status === 'running')
       console.error('The tool has been told, and has not stopped yet.')

@@ -16,7 +16,9 @@ export async function ask<Reply>(action: string, resource: string, request: Prom
   }
 }
 
-function explain(error: Error & { code?: string; hostname?: string }, action: string, resource: string): string {
+type SdkError = Error & { code?: string; hostname?: string; $metadata?: { httpStatusCode?: number } }
+
+function explain(error: SdkError, action: string, resource: string): string {
   const { name, code, message } = error
   if (name === 'CredentialsProviderError') return `There are no AWS credentials (${message}). ${SIGN_IN}`
   if (BAD_CREDENTIALS.test(name))
@@ -29,6 +31,8 @@ function explain(error: Error & { code?: string; hostname?: string }, action: st
     return `${error.hostname} was not found: the region is misspelt, or the network is down. ${SET_REGION}`
   if (code?.startsWith('E') || name === 'TimeoutError')
     return `AWS gave no answer to ${action} (${message || code}). Check the network, and try again.`
+  if (name === 'Unknown')
+    return `${action} was answered ${error.$metadata?.httpStatusCode}, but not as AWS would. Check your proxy, and AWS_ENDPOINT_URL.`
   return `${action} on ${resource} failed: ${name}: ${message}`
 }
 

@@ -7,6 +7,10 @@ import { printable, printJson } from '../terminal/print.ts'
 import { flagsOf, type Where } from './deployment.ts'
 import type { Target } from './target.ts'
 
+const POLL_MS = 500
+/** In a row. A long call is asked about hundreds of times, so one question may well meet a throttle or a dead connection. */
+const MAX_FAILED_POLLS = 6
+
 export type Send = <Reply = Envelope>(method: 'GET' | 'POST', path: string, body?: string) => Promise<Reply>
 
 export function headersOf(identity: Identity): Record<string, string> {
@@ -42,11 +46,21 @@ export async function senderTo(target: Target, caller: string, identity: Identit
 }
 
 /** Follows a call while it runs. That also keeps alive a stack that was started for this command alone. */
-export async function untilEnded(send: Send, first: Envelope): Promise<Envelope> {
+export async function untilEnded(send: Send, first: Envelope, where: Where = {}): Promise<Envelope> {
   let envelope = first
-  while (envelope.status === 'running') {
-    await sleep(500)
-    envelope = { ...(await send('GET', `/calls/${envelope.call_id}`)), replayed: first.replayed }
+  for (let failures = 0; envelope.status === 'running'; ) {
+    await sleep(POLL_MS)
+    const seen = await send('GET', `/calls/${first.call_id}`).catch((error: Error) => error)
+    // A refusal is about the question. Printed as the call's answer, it would say that nothing ran.
+    if (!(seen instanceof Error) && seen.status !== 'rejected') {
+      envelope = { ...seen, replayed: first.replayed }
+      failures = 0
+    } else if (++failures === MAX_FAILED_POLLS) {
+      const cause = seen instanceof Error ? seen.message.trim() : seen.error?.code
+      throw new CommandError(
+        `The call goes on, but could not be followed (${cause}). Do not send it again. See: pertool calls show ${first.call_id}${flagsOf(where)}`,
+      )
+    }
   }
   return envelope
 }

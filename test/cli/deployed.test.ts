@@ -5,6 +5,7 @@ import { ask } from '../../dist/cli/deployed/errors.js'
 import { setPaused } from '../../dist/cli/local/paused.js'
 import { outputsOf, startAws } from '../support/aws.ts'
 import { BIN, eventually, pertool, start } from '../support/cli.ts'
+import { sendJson, startServer } from '../support/http.ts'
 import { config, createProject, toolSource } from '../support/project.ts'
 import { startStack } from '../support/stack.ts'
 
@@ -46,6 +47,53 @@ test('call and calls reach the stack with its own keys', async () => {
   const { call_id } = JSON.parse((await prod(['call', 'pay', '--json'])).stdout)
   expect((await prod(['calls', 'list'])).stdout).toContain(call_id)
   expect(await prod(['calls', 'approve', call_id])).toMatchObject({ code: 0, stdout: '"ok"\n' })
+})
+
+/** Runs a command against an API that gives these answers in turn, and then the last one for ever. */
+async function runAgainst(answers, args) {
+  const api = await startServer((_, response) => (answers[api.requests.length - 1] ?? answers.at(-1))(response))
+  account.stacks.Shaky = outputsOf('Tools', { ...outputs, url: api.url })
+  return { ...(await run([...args, '--stack', 'Shaky'])), requests: api.requests }
+}
+const answer = (status, fields, http) => (response) =>
+  sendJson(response, { call_id: 'pay.1', status, version: 1, decisions: [], ...fields }, http)
+const running = answer('running', {}, 202)
+const unavailable = answer('rejected', { call_id: null, error: { code: 'unavailable', message: 'Try again.' } }, 503)
+const hangUp = (response) => response.destroy()
+const gateway = (http) => (response) => sendJson(response, { message: 'From the gateway' }, http)
+
+test('a running call is followed past questions that fail, and is sent once', async () => {
+  const faults = [unavailable, hangUp, gateway(429)]
+  const answers = [running, ...faults, running, ...faults, answer('succeeded', { output: 'paid' })]
+  const { requests, ...result } = await runAgainst(answers, ['call', 'pay'])
+  expect(result).toEqual({ code: 0, stdout: '"paid"\n', stderr: '' })
+  expect(requests.filter(({ method }) => method === 'POST')).toHaveLength(1)
+})
+
+test.each([
+  [['call', 'pay'], [running]],
+  [
+    ['calls', 'approve', 'pay.1'],
+    [answer('awaiting_approval'), running],
+  ],
+])('when %j cannot follow its call, it names the call, and does not say to try again', async (args, answers) => {
+  expect(await runAgainst([...answers, unavailable], args)).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/^The call goes on.*\(unavailable\).*: pertool calls show pay.1 --stack Shaky\n$/),
+  })
+})
+
+test.each([
+  ['a dropped connection', hangUp],
+  ["the gateway's timeout", gateway(504)],
+  [
+    'an unknown outcome with no id',
+    answer('outcome_unknown', { call_id: null, error: { code: 'outcome_unknown', message: '' } }, 409),
+  ],
+])('after %s, call gives the key with which it is safe to repeat', async (_, fault) => {
+  const { code, stderr, requests } = await runAgainst([fault], ['call', 'pay'])
+  expect([code, requests.length]).toEqual([1, 1])
+  expect(stderr).toContain(`repeat it only with --key '${requests[0].headers['idempotency-key']}'`)
 })
 
 test('bridge connects once the stack has taken its key', async () => {
@@ -145,4 +193,12 @@ test.each([
 test('a region that does not exist is named as a likely cause', async () => {
   const error = Object.assign(new Error('getaddrinfo ENOTFOUND'), { code: 'ENOTFOUND', hostname: 'us-est-1.invalid' })
   await expect(ask('a:B', 'c', Promise.reject(error))).rejects.toThrow(/us-est-1.*region is misspelt.*AWS_REGION/)
+})
+
+test("an answer that is not AWS's own points at the proxy", async () => {
+  const proxy = await startServer((_, response) => response.writeHead(403).end())
+  expect(await prod(['keys', 'show'], { env: { AWS_ENDPOINT_URL: proxy.url } })).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/^cloudformation:DescribeStacks was answered 403.*proxy.*\n$/),
+  })
 })
