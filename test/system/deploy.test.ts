@@ -71,10 +71,10 @@ const project = createProject(null, {
     ]`,
 })
 
-const account = await startAccount(project)
-const lambda = await startLambda(account)
 const gateway = await startGateway(0, STACK, () => lambda.find('The router').pool)
 atEnd(() => gateway.stop())
+const account = await startAccount(project, gateway.url)
+const lambda = await startLambda(account)
 const keys = {}
 const app = clientOf({ url: gateway.url, keys })
 const operator = operatorOf(app)
@@ -177,6 +177,24 @@ test('a provisioned read is invoked through its alias, and the router keeps its 
   const page = await app.interrupt('read_result', { call_id: data._truncated.call_id }, { id: 'page' })
   expect(page.data.total_characters).toBe(LARGE + 2)
   expect(lambda.requests.map(({ resource }) => resource)).toContainEqual(expect.stringMatching(/_statement:live$/))
+})
+
+test("call and calls find the API and the keys from the stack's outputs", async () => {
+  const input = JSON.stringify({ order: 'typed', cents: 200 })
+  const asked = await operate(['call', 'refund', input])
+  const [, id] = /awaiting_approval\. To go on: pertool calls approve (\S+) --stage dev\n/.exec(asked.stderr)
+  expect((await operate(['calls', 'list'])).stdout).toBe(`${id}  v1  awaiting_approval  ${input}\n`)
+  expect(project.effects('typed')).toEqual([])
+
+  const approved = await operate(['calls', 'approve', id, '--user', 'ada'])
+  expect([approved.code, JSON.parse(approved.stdout)]).toEqual([0, { refunded: 200 }])
+  expect(JSON.parse((await operate(['calls', 'find', 'refund', 'typed', '--json'])).stdout)).toMatchObject({
+    call_id: id,
+    caller: 'agent',
+    decisions: [{ action: 'approve', caller: 'operator', user: 'ada' }],
+  })
+  expect(await operate(['call', 'refund', input])).toEqual({ ...approved, stderr: expect.stringContaining('replayed') })
+  expect(project.effects('typed')).toHaveLength(1)
 })
 
 test("the router counts a call in CloudWatch's embedded format, under the deployment and the tool", async () => {

@@ -1,4 +1,4 @@
-// A deployment outgrows one stack and shrinks again. Each time, every tool's function is replaced.
+// A deployment outgrows one stack, grows further and shrinks again. Each test starts from where the one before left it.
 import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { GetSecretValueCommand, PutSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager'
@@ -38,10 +38,10 @@ const project = createProject(null, {
     export default Array.from({ length: 79 }, (_, i) => defineTool({ name: 'read_' + i, effect: 'read', execute: () => i }))`,
 })
 
-const account = await startAccount(project)
-const lambda = await startLambda(account)
 const gateway = await startGateway(0, STACK, () => lambda.find('The router').pool)
 atEnd(() => gateway.stop())
+const account = await startAccount(project, gateway.url)
+const lambda = await startLambda(account)
 const keys = { agent: '' }
 const app = clientOf({ url: gateway.url, keys })
 const vault = new SecretsManagerClient(clientOptions(account.url))
@@ -56,13 +56,13 @@ async function deploy() {
   return functions.filter(({ Description }) => Description.startsWith('The tool '))
 }
 
-/** What happened to the nested stacks, the router and the tools in the main stack, in order. */
-async function stepsOfLastDeploy() {
-  const events = await account.eventsOf(STACK)
+/** What happened to the nested stacks, the router and the tools in one stack, in order. */
+async function stepsOfLastDeploy(stack = STACK) {
+  const events = await account.eventsOf(stack)
   return events
     .slice(events.findLastIndex(({ ResourceStatus }) => ResourceStatus === 'UPDATE_IN_PROGRESS'))
     .filter(({ ResourceType }) => ['AWS::Lambda::Function', 'AWS::CloudFormation::Stack'].includes(ResourceType))
-    .filter(({ LogicalResourceId }) => LogicalResourceId !== STACK && !LogicalResourceId.includes('Sweeper'))
+    .filter(({ LogicalResourceId }) => LogicalResourceId !== stack && !LogicalResourceId.includes('Sweeper'))
     .map(({ ResourceStatus, ResourceType }) => `${ResourceStatus} ${ResourceType.split('::')[2]}`)
 }
 
@@ -135,8 +135,32 @@ test('the router reaches the new functions under its role, and the write still h
   expect(lambda.requests.filter(({ isAllowed }) => !isAllowed)).toEqual([])
 })
 
+test('the 82nd tool changes its own nested stack and then the router, and touches no other tool', async () => {
+  // No tool in that stack has a secret or a ledger row yet, so the stack gains parameters too.
+  project.write('functions/later.ts', toolSource('later', "effect: 'write', secrets: ['BANK_KEY']"))
+  const grown = await deploy()
+  const later = lambda.find('The tool later')
+  expect(later.stack).not.toBe(lambda.find(REFUND).stack)
+  expect(after.map(({ stack }) => stack)).toContain(later.stack)
+  expect(await stepsOfLastDeploy()).toEqual(['UPDATE_COMPLETE Stack', 'UPDATE_COMPLETE Function'])
+  expect(await stepsOfLastDeploy(later.stack)).toEqual(['CREATE_COMPLETE Function'])
+  const identities = (functions) =>
+    functions
+      .map(({ stack, FunctionName, Role, LastModified }) => `${stack} ${FunctionName} ${Role} ${LastModified}`)
+      .sort()
+  expect(identities(grown.filter((each) => each !== later))).toEqual(identities(after))
+
+  lambda.requests.length = 0
+  expect(await app.call('later', {}, { key: 'k1' })).toMatchObject({ status: 'succeeded', version: 2 })
+  expect(lambda.requests).toContainEqual(
+    expect.objectContaining({ by: later.Description, resource: arnOf(REFUND, 'BANK_KEY') }),
+  )
+  expect(await app.call('refund', { order: 'first' })).toMatchObject({ replayed: true, output: first.output })
+  expect(lambda.requests.filter(({ isAllowed }) => !isAllowed)).toEqual([])
+})
+
 test('going back to 80 tools is as safe', async () => {
-  rmSync(join(project.root, 'functions/added.ts'))
+  for (const tool of ['added', 'later']) rmSync(join(project.root, `functions/${tool}.ts`))
   const places = (functions) => functions.map(({ stack, FunctionName }) => `${stack} ${FunctionName}`).sort()
   expect(places(await deploy())).toEqual(places(before))
   expect(await stepsOfLastDeploy()).toEqual([

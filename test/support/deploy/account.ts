@@ -19,10 +19,10 @@ export const clientOptions = (endpoint, accessKeyId = 'testing') => ({
   credentials: { accessKeyId, secretAccessKey: 'testing' },
 })
 
-/** An AWS account of the project's own: moto, from the `python` on the PATH. */
-export async function startAccount(project) {
+/** An AWS account of the project's own: moto, from the `python` on the PATH. A stack's API gets `apiUrl` as its address. */
+export async function startAccount(project, apiUrl) {
   const moto = start('python', [join(import.meta.dirname, 'moto_shim.py')], {
-    env: { ...awsEnvironment('http://127.0.0.1:1'), MOTO_IAM_LOAD_MANAGED_POLICIES: 'true' },
+    env: { ...awsEnvironment('http://127.0.0.1:1'), MOTO_IAM_LOAD_MANAGED_POLICIES: 'true', API_ENDPOINT: apiUrl },
   })
   await vi.waitUntil(() => moto.stdout.includes('\n') || moto.child.exitCode !== null, 100_000)
   if (!moto.stdout) throw new Error(`moto did not start. Is its python first on the PATH?\n${moto.stderr}`)

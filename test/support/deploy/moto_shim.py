@@ -2,11 +2,13 @@
 
 import json
 import logging
+import os
 import secrets
 
 from moto.awslambda.models import LambdaFunction, lambda_backends
 from moto.cloudformation import parsing
 from moto.cloudformation.models import Event, Stack, cloudformation_backends
+from moto.cloudformation.utils import get_stack_from_s3_url
 from moto.dynamodb.models.dynamo_type import DynamoType
 from moto.iam.models import Role
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
@@ -42,6 +44,13 @@ class Inert:
 
     def delete(self, account_id, region_name):
         pass
+
+
+class Api(Inert):
+    """Its address is that of the gateway which the test runs in its place."""
+
+    def get_cfn_attribute(self, attribute):
+        return os.environ["API_ENDPOINT"] if attribute == "ApiEndpoint" else super().get_cfn_attribute(attribute)
 
 
 class Secret(Inert):
@@ -122,7 +131,12 @@ def has_function(backend, name):
     return any(each.function_name == name for each in backend.list_functions())
 
 
-OWN_TYPES = {"AWS::SecretsManager::Secret": Secret, "AWS::Lambda::Version": Version, "AWS::Lambda::Alias": Alias}
+OWN_TYPES = {
+    "AWS::ApiGatewayV2::Api": Api,
+    "AWS::SecretsManager::Secret": Secret,
+    "AWS::Lambda::Version": Version,
+    "AWS::Lambda::Alias": Alias,
+}
 
 
 def class_of(resource_type, known=parsing.resource_class_from_type):
@@ -215,6 +229,14 @@ def update_resources(resources, template, parameters=None):
             tell(name, resource, old[name], "DELETE_COMPLETE")
 
 
+def update_nested_stack(original_resource, cloudformation_json, account_id, **_):
+    """moto deletes it and makes another. CloudFormation updates it in place."""
+    properties = cloudformation_json["Properties"]
+    template = get_stack_from_s3_url(properties["TemplateURL"], account_id=account_id, partition="aws")
+    original_resource.update(template, parameters=properties.get("Parameters", {}))
+    return original_resource
+
+
 def parse_template(text, parse=Stack.parse_template):
     """For speed alone: moto reads JSON with a YAML parser written in Python."""
     return json.loads(text) if text.startswith("{") else parse(text)
@@ -232,6 +254,7 @@ parsing.ResourceMap.update = update_resources
 LambdaFunction.create_from_cloudformation_json = staticmethod(create_function)
 LambdaFunction.get_configuration = get_configuration
 Stack.parse_template = staticmethod(parse_template)
+Stack.update_from_cloudformation_json = staticmethod(update_nested_stack)
 Role.create_from_cloudformation_json = staticmethod(create_role)
 Role.update_from_cloudformation_json = staticmethod(update_role)
 
