@@ -31,7 +31,7 @@ beforeAll(async () => {
 
   project = createProject(undefined, {
     ...config({
-      callers: { agent: {} },
+      callers: { agent: {}, boss: { operator: true } },
       approvals: { webhookUrl: `http://${host}/approvers` },
       database: { migrations: 'db' },
     }),
