@@ -71,6 +71,16 @@ describe('with many tools and tags, and one whose words are long', async () => {
   })
 })
 
+test('with no tools, the page says how to add one, and shows the first when it is saved', async () => {
+  const project = createProject(undefined, { 'functions/.gitkeep': '' })
+  const dev = await startDev(project)
+  const pages = [await open(dev.url), await open(`${dev.url}/#/try`, PHONE)]
+  for (const page of pages) await shown(page).toContain('There are no tools yet')
+
+  project.write('functions/first.ts', toolSource('first'))
+  for (const page of pages) await shown(page, '.list').toContain('first')
+})
+
 test('without an operator, a link into the inbox says to add one, also on a phone', async () => {
   const dev = await startDev(createProject(undefined, { ...PAY, ...config({ callers: { agent: {} } }) }))
   const { call_id } = await dev.call('pay', {}, { key: 'k' })
