@@ -1,5 +1,6 @@
 import type { Project } from '../../infra/compiler/project.ts'
 import type { CheckedTool } from '../../infra/compiler/tool.ts'
+import { missingScopes } from '../../shared/call/scopes.ts'
 import { DATABASE_SECRET, type Manifest, type ToolSpec } from '../../shared/manifest.ts'
 import { toolPattern } from '../../shared/router/catalogue.ts'
 import { type Finding, skipped } from './finding.ts'
@@ -65,5 +66,5 @@ function holdOn(tool: ToolSpec, reach: string[], unset: string[], consent: Conse
   return unset.length > 0 ? skipped('It was not executed, because a secret is not set.', setSecrets) : undefined
 }
 
-const mayCall = ({ scopes, tools }: Manifest['callers'][string], tool: ToolSpec): boolean =>
-  tool.scopes.every((scope) => scopes.includes(scope)) && tools.some((pattern) => toolPattern(pattern).test(tool.name))
+const mayCall = (caller: Manifest['callers'][string], tool: ToolSpec): boolean =>
+  missingScopes(caller, tool).length === 0 && caller.tools.some((pattern) => toolPattern(pattern).test(tool.name))

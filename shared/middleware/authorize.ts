@@ -1,18 +1,12 @@
 import { rejected } from '../call/outcome.ts'
+import { scopeRefusal } from '../call/scopes.ts'
 import { ToolError } from '../tool/tool-error.ts'
 import { requestContext } from './context.ts'
 import { earlierAnswer } from './idempotency.ts'
 import type { Call, Middleware } from './middleware.ts'
 
 /** Runs before the ledger, so that a replay never shows a result to a caller who may not ask for it. */
-export const requireScopes: Middleware = async (call, next) => {
-  const missing = call.tool.scopes.filter((scope) => !call.caller.scopes.includes(scope))
-  if (missing.length === 0) return next(call)
-  return rejected(
-    'forbidden',
-    `${call.tool.name} needs the scope ${missing.join(', ')}, which ${call.caller.name} lacks`,
-  )
-}
+export const requireScopes: Middleware = async (call, next) => scopeRefusal(call.caller, call.tool) ?? next(call)
 
 export const authorize: Middleware = async (call, next) => {
   const refusal = await refusalOf(call)

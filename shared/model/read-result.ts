@@ -1,5 +1,6 @@
 import type { ToolCall } from '../call/call.ts'
 import { invalid, type Outcome, rejected } from '../call/outcome.ts'
+import { scopeRefusal } from '../call/scopes.ts'
 import type { Ledger } from '../ledger/ledger.ts'
 import { outcomeOf } from '../ledger/record.ts'
 import { createLogger } from '../log/logger.ts'
@@ -40,13 +41,8 @@ export async function readResult(
   }
   // A user's tokens differ in their scopes, and a caller's can be taken away after the call.
   const tool = toolNamed(entry.record.tool)
-  const missing = tool?.scopes.filter((scope) => !call.caller.scopes.includes(scope)) ?? []
-  if (missing.length > 0) {
-    return rejected(
-      'forbidden',
-      `${entry.record.tool} needs the scope ${missing.join(', ')}, which ${call.caller.name} lacks`,
-    )
-  }
+  const refusal = tool && scopeRefusal(call.caller, tool)
+  if (refusal) return refusal
   const outcome = outcomeOf(entry.record)
   if (outcome.status !== 'succeeded') return outcome
 

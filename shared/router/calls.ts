@@ -1,4 +1,5 @@
 import { invalid, rejected } from '../call/outcome.ts'
+import { scopeRefusal } from '../call/scopes.ts'
 import { parseUnrounded } from '../json/exact.ts'
 import { needsPerson } from '../ledger/attention.ts'
 import type { Entry, Ledger } from '../ledger/ledger.ts'
@@ -40,11 +41,8 @@ export function requireOperator({ isOperator, caller }: Sender, to: string): voi
 
 /** A user's tokens differ in their scopes, and a narrow one must not read or carry on what a wider one began. */
 export function requireTokenScopes({ hasToken, caller }: Sender, tool: ToolSpec | undefined): void {
-  const missing = hasToken && tool ? tool.scopes.filter((scope) => !caller.scopes.includes(scope)) : []
-  if (missing.length > 0)
-    throw new Refusal(
-      rejected('forbidden', `${tool?.name} needs the scope ${missing.join(', ')}, which the token lacks`),
-    )
+  const refusal = hasToken && tool && scopeRefusal({ name: 'the token', scopes: caller.scopes }, tool)
+  if (refusal) throw new Refusal(refusal)
 }
 
 /** To others than its maker and the operators, a call is as good as not there. */

@@ -1,5 +1,6 @@
 import type { Caller } from '../call/call.ts'
 import { type Failure, rejected } from '../call/outcome.ts'
+import { missingScopes } from '../call/scopes.ts'
 import type { Manifest, ToolSpec } from '../manifest.ts'
 import { type Contract, READ_RESULT } from '../model/contract.ts'
 import { type JsonSchema, PREPROCESSED } from '../schema/position.ts'
@@ -22,7 +23,7 @@ export class Catalogue {
 
   /** What the caller can call, less the hidden tools. */
   listFor(caller: Caller): ToolSpec[] {
-    const hasScopes = (tool: ToolSpec): boolean => tool.scopes.every((scope) => caller.scopes.includes(scope))
+    const hasScopes = (tool: ToolSpec): boolean => missingScopes(caller, tool).length === 0
     return [...this.#tools.values()].filter((tool) => !tool.hidden && this.#allows(caller, tool) && hasScopes(tool))
   }
 
