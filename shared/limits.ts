@@ -3,6 +3,7 @@ const MIB = 1024 * 1024
 export const MAX_REQUEST_BYTES = MIB
 export const MAX_RESULT_BYTES = 2 * MIB
 export const MAX_NESTING = 64
+export const MAX_TOOL_NAME_LENGTH = 128
 
 /** DynamoDB's 400 KB, less room for an item's keys and other attributes. */
 export const MAX_ITEM_VALUE_BYTES = 380_000

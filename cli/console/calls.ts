@@ -2,7 +2,7 @@ import { parseCallId } from '../../shared/call/identity.ts'
 import type { CallDetails, Envelope } from '../../shared/router/envelope.ts'
 import { bodyOf, get, listAll, loginName } from '../target/operator.ts'
 import { type Send, senderTo } from '../target/requests.ts'
-import { operatorOf, type Target } from '../target/target.ts'
+import { operatorOf, operatorsOf, type Target } from '../target/target.ts'
 import { CommandError } from '../terminal/command-error.ts'
 import type { CallStory, Decision, Inbox, LogEntry } from './api.ts'
 import { entryOf } from './journal.ts'
@@ -17,8 +17,7 @@ const asOperator = (target: Target, name = operatorOf(target.callers)): Promise<
 
 /** Another operator than the call's maker if there is one, since no caller may approve or reject its own call. */
 function deciderOf({ callers }: Target, { action, maker }: Decision): string {
-  const others = Object.keys(callers).filter((name) => callers[name]?.operator && name !== maker)
-  const decider = others[0] ?? operatorOf(callers)
+  const decider = operatorsOf(callers).find((name) => name !== maker) ?? operatorOf(callers)
   if (decider !== maker || (action !== 'approve' && action !== 'reject')) return decider
   throw new CommandError(
     `${maker} made this call, so it cannot ${action} it, and it is the only operator. Add another to callers in pertool.config.ts.`,

@@ -73,8 +73,11 @@ export function agentOf(callers: Manifest['callers']): string {
   return names.find((name) => !callers[name]?.operator) ?? names[0] ?? ''
 }
 
+export const operatorsOf = (callers: Manifest['callers']): string[] =>
+  Object.keys(callers).filter((name) => callers[name]?.operator)
+
 export function operatorOf(callers: Manifest['callers']): string {
-  const name = Object.keys(callers).find((each) => callers[each]?.operator)
+  const [name] = operatorsOf(callers)
   if (name === undefined)
     throw new CommandError('No caller is an operator. Add one: callers: { operator: { operator: true } }')
   return name

@@ -3,6 +3,7 @@ import type { CheckedTool } from '../../infra/compiler/tool.ts'
 import { missingScopes } from '../../shared/call/scopes.ts'
 import { DATABASE_SECRET, type Manifest, type ToolSpec } from '../../shared/manifest.ts'
 import { toolPattern } from '../../shared/router/catalogue.ts'
+import { operatorsOf } from '../target/target.ts'
 import { type Finding, skipped } from './finding.ts'
 import { waysOut } from './reach.ts'
 
@@ -51,7 +52,7 @@ export async function subjectOf(
   const callers = Object.entries(manifest.callers).sort(([, a], [, b]) => Number(a.operator) - Number(b.operator))
   const entitled = callers.filter(([, caller]) => mayCall(caller, tool)).map(([name]) => name)
   const barred = callers.map(([name]) => name).filter((name) => !entitled.includes(name))
-  const operators = callers.filter(([, { operator }]) => operator).map(([name]) => name)
+  const operators = operatorsOf(manifest.callers)
   const unset = secrets.filter((name) => !isSet(name))
   return { tool, ways, reach, entitled, barred, operators, hold: holdOn(tool, reach, unset, consent) }
 }

@@ -92,7 +92,6 @@ function fillHeaders(headers: Pairs, values: Values): Record<string, string> {
           throw new ArgumentError(part.name, 'Goes into a header, so it cannot hold a line break')
         return value
       })
-      // A header is bytes, one to a character.
       return [name, toHeader(text)]
     })
   return Object.fromEntries(filled)

@@ -5,6 +5,7 @@ import { needsPerson } from '../ledger/attention.ts'
 import type { Entry, Ledger } from '../ledger/ledger.ts'
 import { outcomeOf, type State } from '../ledger/record.ts'
 import type { Listed } from '../ledger/rows.ts'
+import { MAX_TOOL_NAME_LENGTH } from '../limits.ts'
 import type { ToolSpec } from '../manifest.ts'
 import { fillKey } from '../tool/business-key.ts'
 import { argumentAt, namesIn } from '../tool/template.ts'
@@ -14,7 +15,6 @@ import { parseMessage } from './body.ts'
 import { undeliveredDetails } from './deliveries.ts'
 import { type CallDetails, detailsOf, Refusal } from './envelope.ts'
 
-const MAX_NAME_LENGTH = 128
 const PAGE_CALLS = 25
 /** Well within the 6 MB that a Lambda may answer with, even after escaping. */
 const PAGE_BYTES = 1_500_000
@@ -123,11 +123,11 @@ export async function findCall(
   const keys = typeof tool?.businessKey === 'string' ? keysFrom(tool.businessKey, key) : [key]
   // A tool that is gone may have left calls, but none had a longer name, which the table could refuse as a key.
   const holders =
-    name.length > MAX_NAME_LENGTH ? [] : await Promise.all(keys.map((each) => ledger.holderOf(name, each)))
+    name.length > MAX_TOOL_NAME_LENGTH ? [] : await Promise.all(keys.map((each) => ledger.holderOf(name, each)))
   const entry = holders.find(Boolean)
   if (!entry && !tool)
     throw new Refusal(
-      rejected('unknown_tool', `There is no tool named ${JSON.stringify(name.slice(0, MAX_NAME_LENGTH))}`),
+      rejected('unknown_tool', `There is no tool named ${JSON.stringify(name.slice(0, MAX_TOOL_NAME_LENGTH))}`),
     )
   return { calls: entry ? [detailsOf(entry.record)] : [] }
 }

@@ -1,6 +1,7 @@
 import type { Caller } from '../call/call.ts'
 import { type Failure, rejected } from '../call/outcome.ts'
 import { missingScopes } from '../call/scopes.ts'
+import { MAX_TOOL_NAME_LENGTH } from '../limits.ts'
 import type { Manifest, ToolSpec } from '../manifest.ts'
 import { type Contract, READ_RESULT } from '../model/contract.ts'
 import { type JsonSchema, PREPROCESSED } from '../schema/position.ts'
@@ -40,7 +41,7 @@ export class Catalogue {
   find(name: string, caller: Caller): ToolSpec | Failure {
     const tool = this.#tools.get(name)
     if (!tool) {
-      const shown = name.slice(0, 128)
+      const shown = name.slice(0, MAX_TOOL_NAME_LENGTH)
       const listed = this.listFor(caller).map((each) => each.name)
       return rejected('unknown_tool', `There is no tool named ${JSON.stringify(shown)}.${didYouMean(shown, listed)}`)
     }

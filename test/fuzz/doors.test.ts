@@ -4,8 +4,6 @@ import { awkwardJson, awkwardText, mutatedJson, mutatedText, seeded, soup } from
 import { startRouter } from './router.ts'
 
 vi.mock('../../shared/log/write.ts', () => ({ writeLine() {} }))
-// The MCP SDK has a warning for every request.
-vi.spyOn(console, 'warn').mockImplementation(() => {})
 
 let router
 beforeEach(() => {

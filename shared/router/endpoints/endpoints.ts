@@ -1,6 +1,7 @@
 import type { Context, Hono } from 'hono'
 import type { ToolCall } from '../../call/call.ts'
 import type { Outcome } from '../../call/outcome.ts'
+import { MAX_TOOL_NAME_LENGTH } from '../../limits.ts'
 import { createLogger } from '../../log/logger.ts'
 import type { Manifest } from '../../manifest.ts'
 import type { Authenticator } from '../authenticate.ts'
@@ -24,7 +25,7 @@ export type Endpoints = (app: Hono<Env>, parts: Parts) => void
 export async function runCall(c: Context<Env>, catalogue: Catalogue, call: ToolCall): Promise<Outcome> {
   const startedAt = performance.now()
   const outcome = await callTool(c.env, catalogue, call, preferredWaitMs(c))
-  logAnswer(c, outcome, { tool: call.tool.slice(0, 128), caller: call.caller.name, startedAt })
+  logAnswer(c, outcome, { tool: call.tool.slice(0, MAX_TOOL_NAME_LENGTH), caller: call.caller.name, startedAt })
   return outcome
 }
 
