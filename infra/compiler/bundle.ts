@@ -74,11 +74,12 @@ export async function bundleTools(
     const readAt = Date.now()
     const entries = Object.fromEntries(batch.map(({ spec, entry }) => [spec.functionName, entry]))
     const { files, inputs } = await bundleSources(root, entries, { minify: true })
+    const outputs = files.map(({ path, contents }) => {
+      const [folder, ...rest] = relative(root, path).split(sep)
+      return { folder, file: [rest.join('/'), contents] as const }
+    })
     for (const { spec, entry } of batch) {
-      const code = files.flatMap(({ path, contents }): File[] => {
-        const [folder, ...rest] = relative(root, path).split(sep)
-        return folder === spec.functionName ? [[rest.join('/'), contents]] : []
-      })
+      const code = outputs.filter(({ folder }) => folder === spec.functionName).map(({ file }) => file)
       const recipe = spec.files ? undefined : { entry, readAt, files: sourcesOf(root, spec.functionName, inputs) }
       bundles.set(spec.name, { ...bundleOf([...code, ...filesOf(root, spec)]), recipe })
     }

@@ -16,6 +16,8 @@ export const toolPattern = (pattern: string): RegExp =>
 export class Catalogue {
   readonly #tools: Map<string, ToolSpec>
   readonly #allowlists: Map<string, RegExp[]>
+  /** Each is made when it is first listed: not for every list, and not in a cold start that lists none. */
+  readonly #contracts = new Map<ToolSpec, Contract>()
 
   constructor({ tools, callers }: Manifest) {
     this.#tools = new Map(tools.map((tool) => [tool.name, tool]))
@@ -31,7 +33,7 @@ export class Catalogue {
   /** What a model is offered through this caller, or without one through any. */
   contractsFor(caller?: Caller): Contract[] {
     const tools = caller ? this.listFor(caller) : [...this.#tools.values()].filter(({ hidden }) => !hidden)
-    return [...tools.map(contractOf), READ_RESULT]
+    return [...tools.map((tool) => this.#contractOf(tool)), READ_RESULT]
   }
 
   named(name: string): ToolSpec | undefined {
@@ -46,6 +48,12 @@ export class Catalogue {
       return rejected('unknown_tool', `There is no tool named ${JSON.stringify(shown)}.${didYouMean(shown, listed)}`)
     }
     return this.#allows(caller, tool) ? tool : rejected('forbidden', `The caller ${caller.name} may not call ${name}`)
+  }
+
+  #contractOf(tool: ToolSpec): Contract {
+    const contract = this.#contracts.get(tool) ?? contractOf(tool)
+    this.#contracts.set(tool, contract)
+    return contract
   }
 
   #allows(caller: Caller, tool: ToolSpec): boolean {
