@@ -15,7 +15,9 @@ export interface ToolSpec extends Omit<ToolSettings, Defaulted>, Required<Pick<T
   outputSchema?: JsonSchema
   /** The business key's template, or `true` where a function makes the key. */
   businessKey?: string | true
-  /** The defaults of the arguments in that template. */
+  /** The tool's `formerly`, entry for entry. A key is its template, `true` for a function, or `null` for none. */
+  formerly?: { name?: string; businessKey?: string | true | null }[]
+  /** The defaults of the arguments in the templates of its keys. */
   keyDefaults?: JsonObject
   config?: JsonObject
   /** `sometimes` where a function decides. */
@@ -60,6 +62,10 @@ export const webhookSecret = (platform: string): string =>
   `${platform.toUpperCase().replaceAll('-', '_')}_WEBHOOK_SECRET`
 
 export const APPROVAL_SECRET = 'APPROVAL_WEBHOOK_SECRET'
+
+/** The name under which the ledger knows a tool, which is the first that it had. */
+export const ledgerNameOf = ({ name, formerly }: Pick<ToolSpec, 'name' | 'formerly'>): string =>
+  formerly?.find((former) => former.name !== undefined)?.name ?? name
 
 type Traits = Pick<ToolSpec, 'effect' | 'businessKey' | 'timeoutSeconds' | 'requireApproval' | 'suspends'>
 

@@ -44,6 +44,7 @@ export const settings = z
       .min(1)
       .max(30 * 86_400),
     settleSeconds: z.int().min(0),
+    duplicates: z.enum(['refuse', 'allow']),
     requireApproval: z.boolean(),
     idempotencyKey: z.string(),
   })

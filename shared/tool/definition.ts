@@ -57,6 +57,15 @@ export interface ToolSettings {
   approvalSeconds?: number
   /** How long after the lease the business system may still commit, and so `reconcile` can't be sure. Default: 300. */
   settleSeconds?: number
+  /** `allow` runs a write again although an identical one may be under way, or its end unknown. Default: `refuse`. */
+  duplicates?: 'refuse' | 'allow'
+}
+
+/** A name or a business key that a tool has had. A field that is left out has not changed since. */
+export interface Former<Key = string> {
+  name?: string
+  /** `null` if it had none. */
+  idempotencyKey?: Key | null
 }
 
 type StoreFor<E> = [E] extends ['read'] ? ReadonlyStore : Store
@@ -85,6 +94,8 @@ export interface ToolDefinition<
   idempotencyKey?:
     | string
     | ((input: Parsed<In>, ctx: RequestContext<Secret, Parsed<Conf>, ReadonlyStore>) => MaybePromise<string | number>)
+  /** Its earlier names and business keys, oldest first, so that the calls made under them still count. */
+  formerly?: readonly Former<ToolDefinition<In, Out, Secret, E, Conf>['idempotencyKey']>[]
   /** Decides for this user and these arguments. Only `true` allows; a `ToolError` refuses with a reason. */
   authorize?(input: Parsed<In>, ctx: RequestContext<Secret, Parsed<Conf>, ReadonlyStore>): MaybePromise<boolean>
   /** Holds the call until an operator approves it. A function holds it unless it returns `false`. */

@@ -12,6 +12,8 @@ export const RUNTIME_SETTINGS = [
   'timeoutSeconds',
   'retentionDays',
   'businessKey',
+  'formerly',
+  'duplicates',
   'keyDefaults',
   'config',
   'requireApproval',
@@ -28,6 +30,6 @@ export interface Tool extends Pick<ToolSpec, (typeof RUNTIME_SETTINGS)[number]> 
   readonly validators: { readonly inputSchema: Validator } & Partial<Record<SchemaField, Validator>>
   readonly code: Pick<
     ToolDefinition,
-    'execute' | 'authorize' | 'idempotencyKey' | 'toModelOutput' | 'requireApproval' | 'reconcile'
+    'execute' | 'authorize' | 'idempotencyKey' | 'formerly' | 'toModelOutput' | 'requireApproval' | 'reconcile'
   >
 }
