@@ -35,7 +35,7 @@ export class Secrets {
       this.#cache.delete(name)
       return undefined
     }
-    if (value !== this.#cache.get(name)?.value) redactor.learn(value)
+    redactor.learn(value, name)
     this.#cache.set(name, { value, fetchedAt: this.#now() })
     return value
   }
