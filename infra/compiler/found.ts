@@ -2,6 +2,7 @@ import type { Declaration } from '../../shared/executors/executor.ts'
 import type { Path } from '../../shared/json/json.ts'
 import type { JsonSchema } from '../../shared/schema/position.ts'
 import type { SchemaField } from '../../shared/tool/tool.ts'
+import type { KeyFunctions } from './key-functions.ts'
 import { sharedModule } from './package.ts'
 import type { Origin } from './problems.ts'
 
@@ -24,6 +25,7 @@ export interface Found extends Origin {
   readonly data: Readonly<Record<string, unknown>>
   /** The names of its fields that are functions. */
   readonly functions: readonly string[]
+  readonly keyFunctions?: KeyFunctions
   readonly schemas: Partial<Record<SchemaField, FoundSchema>>
   /** What its executor says of it, if its `execute` is one. */
   readonly declares?: Declaration

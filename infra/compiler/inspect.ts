@@ -10,6 +10,7 @@ import { aweeclawModule } from './formats/aweeclaw-module.ts'
 import type { Adapted, Exported, ModuleFormat } from './formats/module.ts'
 import { native } from './formats/native.ts'
 import { type Found, importOf } from './found.ts'
+import { keyFunctionsOf } from './key-functions.ts'
 import { BuildError, CONFIG, collect, collectAsync, type Origin, problem, problemAt } from './problems.ts'
 import type { Modules } from './worker.ts'
 import { zodToJsonSchema } from './zod.ts'
@@ -32,6 +33,7 @@ export async function inspect(modules: Modules, config: ProjectConfig | undefine
         ...tool,
         file: exported.file,
         place: exported.place,
+        keyFunctions: keyFunctionsOf(tool.definition, module.bundle),
       })),
     ),
   )

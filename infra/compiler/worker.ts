@@ -5,7 +5,11 @@ import type { ProjectConfig } from './config.ts'
 import type { Inspection } from './inspect.ts'
 import { BuildError, problem } from './problems.ts'
 
-export type Modules = readonly { readonly file: string; readonly exports: Readonly<Record<string, unknown>> }[]
+export type Modules = readonly {
+  readonly file: string
+  readonly bundle: string
+  readonly exports: Readonly<Record<string, unknown>>
+}[]
 
 const TASKS = {
   async config([module]: Modules, _: undefined): Promise<unknown> {
@@ -40,7 +44,7 @@ async function load(bundle: string): Promise<Modules> {
   for (const [file, importIt] of loaders) {
     parentPort?.postMessage(file)
     try {
-      modules.push({ file, exports: await importIt() })
+      modules.push({ file, bundle, exports: await importIt() })
     } catch (error) {
       const [, where] =
         /^\s+at .*?\.\.\/((?!\.\.|node_modules).+?:\d+:\d+)/m.exec(mapStack(`${(error as Error)?.stack}`)) ?? []
