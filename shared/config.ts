@@ -1,6 +1,6 @@
 import type { JsonObject } from './json/json.ts'
 import type { JsonSchema } from './schema/position.ts'
-import type { ToolSettings } from './tool/definition.ts'
+import type { Former, ToolSettings } from './tool/definition.ts'
 
 export interface CallerConfig {
   /** Default: none. */
@@ -83,6 +83,8 @@ export interface ToolOverrides extends Partial<ToolSettings> {
   requireApproval?: boolean
   /** A template, such as `'{order_id}'`. */
   idempotencyKey?: string
+  /** Replaces the tool's own list. Its keys are templates, or `null`. */
+  formerly?: readonly Former[]
   /** Becomes `ctx.config`. `{{env:X}}` in a string declares the secret X, which is filled in at run time. */
   config?: JsonObject
 }

@@ -4,7 +4,7 @@ import { PolicyStatement } from 'aws-cdk-lib/aws-iam'
 import type { IFunction } from 'aws-cdk-lib/aws-lambda'
 import type { Construct } from 'constructs'
 import { ledgerPrefix, OPEN_INDEX } from '../../shared/aws/tables.ts'
-import { type ToolSpec, usesLedger } from '../../shared/manifest.ts'
+import { ledgerNameOf, type ToolSpec, usesLedger } from '../../shared/manifest.ts'
 import type { Access } from './function.ts'
 
 const NONE: Access = { environment: {}, statements: [] }
@@ -17,7 +17,7 @@ export function ownLedgerRows(tool: ToolSpec, ledger: ITable): Access {
     // DeleteItem is for the chunks of a large value that has been replaced.
     actions: dynamodb('GetItem', 'PutItem', 'DeleteItem'),
     resources: [ledger.tableArn],
-    conditions: { 'ForAllValues:StringLike': { 'dynamodb:LeadingKeys': [`${ledgerPrefix(tool.name)}*`] } },
+    conditions: { 'ForAllValues:StringLike': { 'dynamodb:LeadingKeys': [`${ledgerPrefix(ledgerNameOf(tool))}*`] } },
   })
   return { environment: { PERTOOL_LEDGER_TABLE: ledger.tableName }, statements: [statement] }
 }
@@ -46,6 +46,12 @@ export const wholeLedger = (ledger: ITable): Access => ({
     new PolicyStatement({ actions: dynamodb('GetItem', 'PutItem', 'DeleteItem'), resources: [ledger.tableArn] }),
     new PolicyStatement({ actions: dynamodb('Query'), resources: [`${ledger.tableArn}/index/${OPEN_INDEX.name}`] }),
   ],
+})
+
+/** For the sweeper, which upgrades the rows of an earlier format. No index lists those. */
+export const ledgerScan = (ledger: ITable): Access => ({
+  environment: {},
+  statements: [new PolicyStatement({ actions: dynamodb('Scan'), resources: [ledger.tableArn] })],
 })
 
 const invoking = (arn: string): PolicyStatement[] => [

@@ -13,7 +13,7 @@ import { ROUTER_TIMEOUT_SECONDS, SWEEPER_TIMEOUT_SECONDS } from '../../shared/li
 import { didYouMean } from '../../shared/schema/suggest.ts'
 import { serviceFolder } from '../compiler/bundle.ts'
 import { routerSecrets, sweeperSecrets } from '../needs.ts'
-import { everyTool, metricsOf, theRouter, theSweeper, wholeLedger } from './access.ts'
+import { everyTool, ledgerScan, metricsOf, theRouter, theSweeper, wholeLedger } from './access.ts'
 import { createApi } from './api.ts'
 import { compile } from './compile.ts'
 import { createFunction, type FunctionProps } from './function.ts'
@@ -105,7 +105,7 @@ export class Pertool extends Construct {
       folder: serviceFolder(out, 'sweeper'),
       description: `The sweeper of ${name}`,
       timeoutSeconds: SWEEPER_TIMEOUT_SECONDS,
-      access: [theRouter(this.router), secrets.accessFor('The sweeper', sweeperSecrets(manifest))],
+      access: [ledgerScan(ledger), theRouter(this.router), secrets.accessFor('The sweeper', sweeperSecrets(manifest))],
     })
     new Rule(this, 'Schedule', {
       schedule: Schedule.rate(Duration.minutes(1)),

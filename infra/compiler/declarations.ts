@@ -20,13 +20,17 @@ export const secretsOf = ({ placeholders = [], secrets = [] }: Partial<Declarati
 export const searchConfig = (search: ProjectConfig['search']): JsonObject =>
   search ? { search: { ...SEARCH_DEFAULTS[search.provider], ...(search as JsonObject) } } : {}
 
-export function checkPlaceholder(name: string, input: Position, origin: Origin, path: Path): void {
+export function isParameter(name: string, input: Position): boolean {
   const [first = '', ...rest] = name.split('.')
   const declared = rest.reduce(
     (outer, step) => outer && (outer.names.length === 0 || outer.names.includes(step) ? outer.at(step) : undefined),
     input.names.includes(first) ? input.at(first) : undefined,
   )
-  if (declared || input.names.includes(name)) return
-  const advice = didYouMean(name, input.names, (each) => `{${each}}`)
-  throw problem(origin, path, `uses {${name}}, which is not a parameter.${advice}`)
+  return declared !== undefined || input.names.includes(name)
+}
+
+export function checkPlaceholder(name: string, input: Position, origin: Origin, path: Path, advice = ''): void {
+  if (isParameter(name, input)) return
+  const suggestion = didYouMean(name, input.names, (each) => `{${each}}`)
+  throw problem(origin, path, `uses {${name}}, which is not a parameter.${suggestion}${advice}`)
 }

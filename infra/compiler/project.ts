@@ -7,8 +7,9 @@ import { discover, readJsonTools } from './discover.ts'
 import { evaluate } from './evaluate.ts'
 import { findToolFiles } from './files.ts'
 import type { Found } from './found.ts'
+import { nameChecker, nameOf } from './names.ts'
 import { BuildError, CONFIG, collect, problemAt } from './problems.ts'
-import { type CheckedTool, checkTool, overridesFor } from './tool.ts'
+import { type CheckedTool, checkTool, isEnabled } from './tool.ts'
 
 export interface Project {
   readonly root: string
@@ -56,23 +57,14 @@ export async function loadFile(folder: string, file: string): Promise<CheckedToo
   ])
 }
 
-const nameOf = ({ data }: Found): string => String(data.name)
-
-const isEnabled = (tool: Found, config?: ProjectConfig): boolean => overridesFor(tool, config).enabled !== false
-
 function checkAll(root: string, found: readonly Found[], config?: ProjectConfig): CheckedTool[] {
-  const enabled = found.filter((tool) => isEnabled(tool, config))
-  const firsts = new Map<string, Found>()
-  const tools = collect(enabled.toSorted(byFile), (tool) => {
-    const checked = checkTool(root, tool, config)
-    // Folders, and the ids of stacks' resources, don't tell cases apart everywhere.
-    const first = firsts.get(nameOf(tool).toLowerCase())
-    firsts.set(nameOf(tool).toLowerCase(), first ?? tool)
-    if (!first) return checked
-    throw new BuildError([
-      problemAt(tool, ['name'], `is ${nameOf(tool)}, but ${first.file} has a tool named ${nameOf(first)}`),
-    ])
-  })
+  const sorted = found.toSorted(byFile)
+  const checkNames = nameChecker(sorted, config)
+  const tools = collect(sorted, (tool) => {
+    const checked = isEnabled(tool, config) ? [checkTool(root, tool, config)] : []
+    checkNames(tool)
+    return checked
+  }).flat()
   const placed = (tool: CheckedTool): CheckedTool => ({
     ...tool,
     spec: { ...tool.spec, functionName: functionNameOf(tool.spec.name, true) },

@@ -1,16 +1,29 @@
 import * as z from 'zod'
 import { READ_RESULT } from '../../shared/model/contract.ts'
+import type { Former } from '../../shared/tool/definition.ts'
 
 export const toolName = z
   .string()
   .regex(/^[\w.-]{1,128}$/, 'use 1 to 128 letters, digits, and _ . -')
-  .refine((name) => name !== READ_RESULT.name, "that is the name of pertool's own tool")
+  .refine((name) => ![READ_RESULT.name, 'repeat_call'].includes(name), "that is the name of pertool's own tool")
 
 export const SECRET_NAME = /^[A-Za-z_]\w{0,127}$/
 
 export const jsonObject = z.record(z.string(), z.json())
 
 const strings = z.array(z.string().min(1))
+
+/** The checks on `formerly`, given what a key may be where it is written. */
+export const formerlyWith = <Key>(key: z.ZodType<Key>): z.ZodType<Former<Key>[]> =>
+  z.array(
+    z
+      .strictObject({ name: toolName.optional(), idempotencyKey: key.nullable().optional() })
+      .refine(({ name, idempotencyKey }) => name !== undefined || idempotencyKey !== undefined, {
+        error: 'give the name that the tool had, or its idempotencyKey, which is null if it had none',
+        // A misspelt field has its own message.
+        when: ({ issues }) => issues.length === 0,
+      }),
+  )
 
 /** The checks on `ToolSettings`, wherever they are written: in a tool or in the config. */
 export const settings = z
@@ -47,5 +60,6 @@ export const settings = z
     duplicates: z.enum(['refuse', 'allow']),
     requireApproval: z.boolean(),
     idempotencyKey: z.string(),
+    formerly: formerlyWith(z.string()),
   })
   .partial()

@@ -5,7 +5,7 @@ import { toPlain } from '../../shared/json/plain.ts'
 import type { ToolSpec } from '../../shared/manifest.ts'
 import { type JsonSchema, Position } from '../../shared/schema/position.ts'
 import type { ToolSettings } from '../../shared/tool/definition.ts'
-import { namesIn, secretsIn } from '../../shared/tool/template.ts'
+import { secretsIn } from '../../shared/tool/template.ts'
 import { SCHEMA_FIELDS, type SchemaField } from '../../shared/tool/tool.ts'
 import { functionNameOf } from '../placement.ts'
 import { type Precompiled, precompile } from './ajv.ts'
@@ -14,8 +14,9 @@ import { checkPlaceholder, searchConfig, secretsOf } from './declarations.ts'
 import { shippedWith } from './files.ts'
 import type { Code, Found, FoundSchema } from './found.ts'
 import { tidy } from './json-schema.ts'
+import { checkKeys, keyDefaultsOf } from './keys.ts'
 import { CONFIG, type Origin, parseOrThrow, problem } from './problems.ts'
-import { SECRET_NAME, settings, toolName } from './settings.ts'
+import { formerlyWith, SECRET_NAME, settings, toolName } from './settings.ts'
 
 /** A tool that has passed every check, with all that its bundle is made from. */
 export interface CheckedTool {
@@ -28,6 +29,7 @@ export interface CheckedTool {
 const NO_ARGUMENTS = { type: 'object', properties: {} }
 
 const func = z.function()
+const key = z.union([z.string(), func], 'expected a template or a function')
 const definition = settings.extend({
   name: toolName,
   // Schemas are checked apart. They stand here to be suggested for a misspelt field.
@@ -37,13 +39,13 @@ const definition = settings.extend({
   toModelOutput: func.optional(),
   reconcile: func.optional(),
   requireApproval: z.union([z.boolean(), func], 'expected true, false or a function').optional(),
-  idempotencyKey: z.union([z.string(), func], 'expected a template or a function').optional(),
+  idempotencyKey: key.optional(),
+  formerly: formerlyWith(key).optional(),
 })
 
 /** There is no config for a file that is listed by itself. */
 export function checkTool(root: string, found: Found, config?: ProjectConfig): CheckedTool {
-  const standIns = Object.fromEntries(found.functions.map((name) => [name, () => {}]))
-  const written = parseOrThrow(definition, { ...found.data, ...standIns }, found)
+  const written = parseOrThrow(definition, withStandIns(found), found)
   const { inputSchema, outputSchema, ...overrides } = overridesFor(found, config)
   const inConfig: Origin = { ...CONFIG, place: ['tools', written.name] }
   const originOf = (field: string): Origin => (field in overridesFor(found, config) ? inConfig : found)
@@ -52,6 +54,7 @@ export function checkTool(root: string, found: Found, config?: ProjectConfig): C
   const {
     idempotencyKey: template,
     enabled: _,
+    formerly: __,
     requireApproval,
     ...fields
   } = { ...(toPlain(written) as object), ...(toPlain(overrides) as object) } as ToolSettings & ToolOverrides
@@ -64,6 +67,10 @@ export function checkTool(root: string, found: Found, config?: ProjectConfig): C
     secretsOf(declares),
     secretsIn(toolConfig ?? {}).map(({ name }) => name),
   ]
+  const formerly = (overrides.formerly ?? written.formerly)?.map(({ name, idempotencyKey }) => ({
+    name,
+    businessKey: typeof idempotencyKey === 'function' ? (true as const) : idempotencyKey,
+  }))
   const files = shippedWith(root, found, fields.files)
 
   const spec: ToolSpec = {
@@ -80,6 +87,7 @@ export function checkTool(root: string, found: Found, config?: ProjectConfig): C
     inputSchema: schemas.inputSchema?.json ?? NO_ARGUMENTS,
     outputSchema: schemas.outputSchema?.json,
     businessKey: template ?? (found.functions.includes('idempotencyKey') || undefined),
+    formerly,
     config: toolConfig,
     requireApproval: (requireApproval ?? (found.functions.includes('requireApproval') && 'sometimes')) || undefined,
     suspends: Boolean(schemas.suspendSchema ?? schemas.resumeSchema) || undefined,
@@ -96,14 +104,23 @@ export function checkTool(root: string, found: Found, config?: ProjectConfig): C
     throw problem(originOf('inputSchema'), ['inputSchema'], 'must describe an object')
   for (const { kind, name, path } of declares?.placeholders ?? [])
     if (kind === 'argument') checkPlaceholder(name, input, found, path)
-  checkBusinessKey(spec, input, originOf('idempotencyKey'))
+  checkKeys(spec, input, originOf)
   checkConfig(spec.config ?? {}, schemas.configSchema?.precompiled, inConfig)
   if ((spec.provisioned ?? 0) > (spec.concurrency ?? Infinity)) {
     throw problem(originOf('provisioned'), ['provisioned'], `must not be more than concurrency (${spec.concurrency})`)
   }
   const misnamed = spec.secrets.find((name) => !SECRET_NAME.test(name))
   if (misnamed) throw problem(found, [], `uses {{env:${misnamed}}}. Name a secret with letters, digits and _.`)
-  return { spec: { ...spec, keyDefaults: defaultsIn(template, input) }, code: found.code, schemas }
+  return { spec: { ...spec, keyDefaults: keyDefaultsOf(spec, input) }, code: found.code, schemas }
+}
+
+/** Functions stay in the thread that loaded them, so others take their places for the checks. */
+function withStandIns({ data, functions, keyFunctions }: Found): Record<string, unknown> {
+  const standIn = (): void => {}
+  const formerly = Array.isArray(data.formerly)
+    ? data.formerly.map((entry, index) => (keyFunctions?.former[index] ? { ...entry, idempotencyKey: standIn } : entry))
+    : data.formerly
+  return { ...data, formerly, ...Object.fromEntries(functions.map((name) => [name, standIn])) }
 }
 
 /** A tool's own entry in the config, over its toolkit's. */
@@ -111,6 +128,8 @@ export const overridesFor = ({ data, group = '' }: Found, config?: ProjectConfig
   ...own(config?.tools, group),
   ...own(config?.tools, String(data.name)),
 })
+
+export const isEnabled = (tool: Found, config?: ProjectConfig): boolean => overridesFor(tool, config).enabled !== false
 
 function checkSchemas(
   found: Found,
@@ -128,30 +147,6 @@ function checkSchemas(
     schemas[field] = { json: tidied, precompiled: schema.isZod ? undefined : precompile(tidied, origin) }
   }
   return schemas
-}
-
-function checkBusinessKey({ businessKey, effect }: ToolSpec, input: Position, origin: Origin): void {
-  const fail = (message: string): Error => problem(origin, ['idempotencyKey'], message)
-  if (businessKey !== undefined && effect === 'read') {
-    throw fail("does nothing on a read, which runs every time. Use effect: 'idempotent', or leave the key out.")
-  }
-  if (typeof businessKey !== 'string') return
-  if (namesIn(businessKey, 'secret').length > 0) throw fail('cannot use a secret')
-  const used = namesIn(businessKey, 'argument')
-  if (used.length === 0) {
-    throw fail(
-      `is ${JSON.stringify(businessKey)} for every call. Put an argument's name in braces, as in '{order_id}'.`,
-    )
-  }
-  for (const name of used) checkPlaceholder(name, input, origin, ['idempotencyKey'])
-}
-
-function defaultsIn(template: string | undefined, input: Position): JsonObject | undefined {
-  const defaults = namesIn(template ?? '', 'argument').flatMap((name) => {
-    const { schemas } = name.split('.').reduce((outer, step) => outer.at(step), input)
-    return schemas.filter((schema) => schema.default != null).map((schema) => [name, schema.default])
-  })
-  return defaults.length > 0 ? Object.fromEntries(defaults) : undefined
 }
 
 function checkConfig(config: JsonObject, schema: Precompiled | undefined, origin: Origin): void {

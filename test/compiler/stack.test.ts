@@ -71,6 +71,22 @@ test("the router reads the callers' keys but no tool's secret, and invokes only 
     expect(JSON.stringify(Properties.FunctionName)).not.toContain('Tools')
 })
 
+test('only the sweeper may scan the ledger', () => {
+  const scans = ({ statements }) => statements.filter(({ Action }) => [Action].flat().includes('dynamodb:Scan'))
+  expect(scans(stack.lambda('sweeper'))).toMatchObject([
+    { Resource: { 'Fn::GetAtt': ['PertoolLedgerBEC95F47', 'Arn'] } },
+  ])
+  expect([plain, reader, pay, router].flatMap(scans)).toEqual([])
+})
+
+test("a renamed tool's role reaches the rows of its first name", async () => {
+  const formerly = "effect: 'write', formerly: [{ name: 'first' }, { name: 'second' }]"
+  const renamed = createProject(null, { 'functions/a.ts': toolSource('third', formerly), ...config({ name: 'shop' }) })
+  expect((await synth(renamed, 'shop-dev')).lambda('tool third').allowed('dynamodb')).toMatchObject([
+    { Condition: { 'ForAllValues:StringLike': { 'dynamodb:LeadingKeys': ['first#*'] } } },
+  ])
+})
+
 test('routes are explicit and throttled', () => {
   const routes = stack.all('AWS::ApiGatewayV2::Route').map(({ Properties }) => Properties.RouteKey)
   expect(routes).toEqual(expect.arrayContaining(['GET /health', 'POST /tools/{name}', 'POST /interrupts/agentworks']))
