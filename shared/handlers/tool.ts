@@ -2,6 +2,8 @@ import type { TimeLeft } from '../aws/client.ts'
 import type { ToolEvent } from '../call/call.ts'
 import type { Outcome } from '../call/outcome.ts'
 import type { Ledger } from '../ledger/ledger.ts'
+import { asInvocation } from '../log/current.ts'
+import { notePromiseMakers } from '../log/uncaught.ts'
 import { handle } from '../middleware/pipeline.ts'
 import { Secrets, type Vault } from '../secrets/secrets.ts'
 import type { Store } from '../store/store.ts'
@@ -18,15 +20,19 @@ export interface Connectors {
 export function toolHandler(tool: Tool, connectors: Connectors): LambdaHandler<ToolEvent, Outcome> {
   const store = tool.store === undefined ? undefined : connectors.openStore?.(tool.store)
   const secrets = connectors.secretsManager && new Secrets(connectors.secretsManager())
+  let invocations = 0
 
   return async (event, context) => {
+    // The first has no earlier call to be confused with, so a cold start is spared the cost.
+    if (++invocations === 2) notePromiseMakers()
+
     let isRetired = false
     const timeLeft = (): number => context.getRemainingTimeInMillis()
     const retire = (): void => {
       isRetired = true
     }
     const services = { ledger: connectors.openLedger?.(timeLeft), store, secrets, timeLeft, retire }
-    const outcome = await handle(event, tool, services)
+    const outcome = await asInvocation(() => handle(event, tool, services))
 
     // Lambda freezes a process that has answered, and would wake the abandoned code in a later call. So this one
     // exits without answering, and the router gets the outcome from the ledger.

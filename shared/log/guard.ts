@@ -2,6 +2,7 @@
 import { redactor } from '../secrets/redactor.ts'
 import { currentLogger } from './current.ts'
 import { format } from './logger.ts'
+import { takeOverUncaught } from './uncaught.ts'
 
 const LEVELS = { debug: 'debug', trace: 'debug', log: 'info', info: 'info', warn: 'warn', error: 'error' } as const
 
@@ -28,11 +29,4 @@ function redacting(stream: NodeJS.WriteStream): NodeJS.WriteStream {
   return stream
 }
 
-function die(error: unknown): void {
-  currentLogger().error('An exception was not caught', error)
-  process.exit(1)
-}
-
-// Ahead of the runtime's own listeners, which would print the error as it is and send it to the router.
-process.prependListener('uncaughtException', die)
-process.prependListener('unhandledRejection', die)
+takeOverUncaught()
