@@ -1,12 +1,7 @@
-import {
-  type AimeExport,
-  type AimeSite,
-  type AimeTool,
-  construct,
-  fromAime,
-} from '../../../shared/formats/aime/adapter.ts'
+import { fromAime } from '../../../shared/formats/aime/adapter.ts'
 import { AIME_KIND } from '../../../shared/formats/aime/base-tool.ts'
 import type { BaseToolkit } from '../../../shared/formats/aime/base-toolkit.ts'
+import { type AimeExport, type AimeSite, type AimeTool, construct } from '../../../shared/formats/aime/instances.ts'
 import { own } from '../../../shared/json/json.ts'
 import { call, sharedCode, valueCode } from '../found.ts'
 import { problem } from '../problems.ts'
@@ -29,6 +24,8 @@ export const aime: ModuleFormat = (exported, project) => {
       inToolkit: group !== undefined,
       hasOwnConfig,
       config: configOf(hasOwnConfig ? id : group),
+      toolkitConfig: hasOwnConfig ? configOf(group) : undefined,
+      isApprovalOverridden: [id, group].some((name) => own(project?.tools, name ?? '')?.requireApproval !== undefined),
     }
     const code = call(sharedCode('fromAime', 'formats/aime/adapter'), exported.code, valueCode(site))
     return { definition: fromAime(value, site), code, identity: tool.constructor, group }

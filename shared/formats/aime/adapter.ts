@@ -1,56 +1,39 @@
 import { isObject } from '../../json/json.ts'
-import type { ToolContext } from '../../tool/context.ts'
+import { type ToolContext, toolOf } from '../../tool/context.ts'
 import type { ToolDefinition, ToolSettings } from '../../tool/definition.ts'
-import type { BaseTool, ToolExecutionContext } from './base-tool.ts'
-import type { BaseToolkit } from './base-toolkit.ts'
-
-/** What a subclass adds. These are not in `BaseTool`, so that a subclass may write each as a field or as a method. */
-export interface AimeTool extends BaseTool {
-  execute?(input: unknown, context: ToolExecutionContext): unknown
-  toModelOutput?(output: unknown): unknown
-  requireApproval?: boolean | ((input: unknown) => boolean)
-}
-
-/** A class or an instance, as a module exports it. */
-export type AimeExport<T> = T | (new (config?: unknown) => T)
-
-/** Where a tool is in a module's export, and whose config its constructor gets. */
-export interface AimeSite {
-  readonly id: string
-  readonly inToolkit: boolean
-  /** The config is the tool's own, rather than its toolkit's. */
-  readonly hasOwnConfig: boolean
-  /** Before its secrets are filled in. */
-  readonly config?: unknown
-}
-
-export function construct<T extends { config?: unknown }>(exported: AimeExport<T>, config: unknown): T {
-  if (typeof exported !== 'function' && config === undefined) return exported
-  const Class = (typeof exported === 'function' ? exported : exported.constructor) as new (config?: unknown) => T
-  const instance = new Class(config)
-  // A subclass's own constructor may not pass the config up, and its own `config` field would blank it.
-  instance.config ??= config
-  return instance
-}
+import { ToolError } from '../../tool/tool-error.ts'
+import type { ToolExecutionContext } from './base-tool.ts'
+import { type AimeSite, type AimeTool, configure, type HookContext, type Instances } from './instances.ts'
 
 export function fromAime(exported: unknown, site: AimeSite): ToolDefinition {
-  function build(config: unknown): { tool: AimeTool; toolkit?: BaseToolkit } {
-    if (!site.inToolkit) return { tool: construct(exported as AimeExport<AimeTool>, config) }
-    const toolkit = construct(exported as AimeExport<BaseToolkit>, site.hasOwnConfig ? undefined : config)
-    const child = toolkit.getTools().find(({ id }) => id === site.id) as AimeTool
-    child.config ??= toolkit.config
-    return { tool: site.hasOwnConfig ? construct(child, config) : child, toolkit }
+  const { configSchema, first, isFinal, forCall } = configure(exported, site)
+  const { tool, toolkit } = first
+
+  function execute(input: unknown, ctx: ToolContext): unknown {
+    const instances = forCall(ctx)
+    if (ruleOf(instances) && !toolOf(ctx).requireApproval && !site.isApprovalOverridden) {
+      throw new ToolError(
+        `${tool.id} did not run: it requires approval now, but had no requireApproval when it was built. Have its constructor always set requireApproval, to true or false.`,
+      )
+    }
+    return instances.tool.execute?.(input, contextOf(ctx))
   }
 
-  const { tool, toolkit } = build(site.config)
-  const configSchema = (site.hasOwnConfig ? undefined : toolkit?.configSchema) ?? tool.configSchema
+  async function toModelOutput(output: unknown, ctx?: HookContext): Promise<unknown> {
+    return unwrap(await forCall(ctx).tool.toModelOutput?.(output))
+  }
 
-  // The constructor has to see the config with its secrets and defaults, which only a call has.
-  let configured = { key: JSON.stringify(site.config ?? {}), tool }
-  function toolFor({ config }: ToolContext): AimeTool {
-    const key = JSON.stringify(config)
-    if (key !== configured.key) configured = { key, tool: build(config).tool }
-    return configured.tool
+  function decide(input: unknown, ctx: HookContext): boolean {
+    const rule = ruleOf(forCall(ctx))
+    return typeof rule === 'function' ? rule(input, ctx) : Boolean(rule)
+  }
+
+  function requireApproval(): ToolDefinition['requireApproval'] {
+    // This tool's Lambda never gets the secrets of its toolkit's config, so it can't tell what the toolkit would say.
+    if (!isFinal.toolkit && hasRule(toolkit)) return true
+    const rule = ruleOf(first)
+    // A constructor may work out even a plain value from a secret.
+    return typeof rule === 'function' || (!isFinal.tool && [tool, toolkit].some(hasRule)) ? decide : rule
   }
 
   return {
@@ -63,16 +46,20 @@ export function fromAime(exported: unknown, site: AimeSite): ToolDefinition {
     inputSchema: tool.inputSchema,
     outputSchema: tool.outputSchema,
     configSchema,
-    execute: (tool.execute &&
-      ((input, ctx) => toolFor(ctx).execute?.(input, contextOf(ctx)))) as ToolDefinition['execute'],
-    toModelOutput: tool.toModelOutput && (async (output) => unwrap(await configured.tool.toModelOutput?.(output))),
-    requireApproval:
-      typeof tool.requireApproval === 'function'
-        ? tool.requireApproval.bind(tool)
-        : tool.requireApproval || toolkit?.requireApproval,
+    execute: (tool.execute && execute) as ToolDefinition['execute'],
+    toModelOutput: tool.toModelOutput && toModelOutput,
+    requireApproval: requireApproval(),
     suspendSchema: tool.suspendSchema,
     resumeSchema: tool.resumeSchema,
   }
+}
+
+const hasRule = (instance: object | undefined): boolean => instance !== undefined && 'requireApproval' in instance
+
+function ruleOf({ tool, toolkit }: Instances): AimeTool['requireApproval'] {
+  const holder = tool.requireApproval ? tool : (toolkit as AimeTool | undefined)
+  const rule = holder?.requireApproval
+  return typeof rule === 'function' ? rule.bind(holder) : rule
 }
 
 function contextOf(ctx: ToolContext): ToolExecutionContext {
