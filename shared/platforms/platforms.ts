@@ -37,6 +37,11 @@ export interface Platform {
   pending?(sessionId: string, outpost: Outpost): Promise<{ calls: Pending[]; watchMs?: number }>
   /** Posts an answer, and gives any calls that the reply asks for next. Throws unless the answer was taken. */
   post?(errand: Errand, to: Pending['to'], answer: Answer, outpost: Outpost): Promise<Pending[]>
+  /**
+   * For a platform that names its next calls only in its reply to a post. A post whose reply is lost is then not made
+   * again, but listed for an operator with this advice.
+   */
+  readonly lostReplyAdvice?: string
 }
 
 /** The doors under `/interrupts/`. Each is loaded when it is first used. */

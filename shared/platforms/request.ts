@@ -7,10 +7,12 @@ export class FinalError extends Error {}
 
 /** A refusal that may pass. `retryAfterMs` is how long the platform asked to be left alone, or 0. */
 export class PassingError extends Error {
+  readonly status: number
   readonly retryAfterMs: number
 
-  constructor(message: string, retryAfterMs: number) {
+  constructor(message: string, status: number, retryAfterMs: number) {
     super(message)
+    this.status = status
     this.retryAfterMs = retryAfterMs
   }
 }
@@ -41,7 +43,7 @@ export async function request(
   // OpenAI and Anthropic say so when a status that is usually final is not.
   const mayPass = PASSING.includes(status) || response.headers.get('x-should-retry') === 'true'
   if (status >= 400 && status < 500 && !mayPass) throw new FinalError(message)
-  throw new PassingError(message, retryAfterMs(response.headers))
+  throw new PassingError(message, status, retryAfterMs(response.headers))
 }
 
 /** `Retry-After` holds seconds or a date. OpenAI and Anthropic may give milliseconds in a header of their own. */
