@@ -15,8 +15,10 @@ export type Task =
   | {
       readonly kind: 'answer'
       readonly to: Pending['to']
+      /** Its `arguments` are empty once it has a `callId` or an `answer`. */
       readonly call: ToolCall
       readonly callId?: string
+      /** Dropped when it has been delivered. So a `done` errand that still has it was dismissed. */
       readonly answer?: Answer
     }
 
@@ -30,6 +32,8 @@ export interface Errand {
   readonly createdAt: number
   /** While a sweeper is at it, this is when its lease ends. */
   readonly dueAt: number
+  /** Set before a post, and cleared with its outcome. Whoever finds it after the lease knows that a sweeper stopped. */
+  readonly isPosting?: boolean
   readonly failure?: { readonly since: number; readonly count: number; readonly message: string }
 }
 
@@ -58,24 +62,17 @@ export class Errands {
     to: Pending['to'],
     callId?: string,
   ): Promise<Row<Errand> | undefined> {
-    // The ledger has the arguments of a call that is under way, without their secrets.
-    const task = {
-      kind: 'answer',
-      to,
-      call: callId && call.tool !== READ_RESULT.name ? { ...call, arguments: '' } : call,
-      callId,
-    } as const
+    const task = { kind: 'answer', to, call, callId } as const
     const { written, row } = await this.#put(
       this.#fresh(platform, call.sessionId ?? '', [call.caller.name, call.user ?? '', to], task),
     )
     return written ? row : undefined
   }
 
-  /** Whether this answer is, or was, pertool's to post. */
-  async has(platform: PlatformName, call: ToolCall, to: Pending['to']): Promise<boolean> {
-    return (
-      (await this.read(idOf(platform, call.sessionId ?? '', [call.caller.name, call.user ?? '', to]))) !== undefined
-    )
+  /** Whether pertool has posted this answer, or still has it to post. After a dismissal it is the sender's again. */
+  async delivers(platform: PlatformName, call: ToolCall, to: Pending['to']): Promise<boolean> {
+    const row = await this.read(idOf(platform, call.sessionId ?? '', [call.caller.name, call.user ?? '', to]))
+    return row !== undefined && !isDismissed(row.value)
   }
 
   async read(id: string): Promise<Row<Errand> | undefined> {
@@ -103,7 +100,8 @@ export class Errands {
     return { id, platform, sessionId, task, state: 'open', createdAt: this.now(), dueAt: this.now() }
   }
 
-  #put(errand: Errand, over?: Row<Errand>): Promise<Written<Errand>> {
+  #put(given: Errand, over?: Row<Errand>): Promise<Written<Errand>> {
+    const errand = { ...given, task: withoutSpentArguments(given.task) }
     const { id, state, task, dueAt, createdAt } = errand
     if (state === 'done')
       return this.#rows.put(keyOf(id), { value: errand, over, expiresAt: this.now() + RETENTION_MS })
@@ -114,6 +112,19 @@ export class Errands {
 }
 
 const SORT_KEY = 'errand'
+
+const isDismissed = ({ state, task }: Errand): boolean =>
+  state === 'done' && task.kind === 'answer' && task.answer !== undefined
+
+/**
+ * Arguments may hold a secret, and only the tool's own Lambda knows its secrets. So they are kept only for as long as
+ * they are needed to make the call. `read_result` is made anew each time, until the call that it waits for has ended.
+ */
+function withoutSpentArguments(task: Task): Task {
+  if (task.kind !== 'answer') return task
+  const isSpent = task.answer !== undefined || (task.callId !== undefined && task.call.tool !== READ_RESULT.name)
+  return isSpent ? { ...task, call: { ...task.call, arguments: '' } } : task
+}
 
 const idOf = (platform: PlatformName, sessionId: string, identity: (string | Pending['to'])[]): string =>
   `errand_${digest([platform, sessionId, ...identity]).slice(0, 32)}`

@@ -1,6 +1,4 @@
 import { rejected } from '../call/outcome.ts'
-import { parseUnrounded } from '../json/exact.ts'
-import type { Json } from '../json/json.ts'
 import type { Errand } from '../ledger/errands.ts'
 import type { Backend } from './backend.ts'
 import { type CallDetails, detailsOf, Refusal } from './envelope.ts'
@@ -16,7 +14,8 @@ export async function undeliveredDetails({ ledger }: Backend, errand: Errand): P
   const status = !answer ? 'running' : answer.isError ? 'failed' : 'succeeded'
   const about = {
     tool: call?.tool ?? '',
-    input: inputOf(call?.arguments),
+    // Only a record has the arguments without their secrets.
+    input: null,
     caller: call?.caller.name ?? '',
     user: call?.user,
   }
@@ -34,15 +33,7 @@ export async function undeliveredDetails({ ledger }: Backend, errand: Errand): P
   }
 }
 
-function inputOf(text = 'null'): Json {
-  try {
-    return parseUnrounded(text)
-  } catch {
-    return text
-  }
-}
-
-/** `retry` starts its three days of tries again, and `dismiss` takes it off the list. */
+/** `retry` starts its three days of tries again, and `dismiss` takes it off the list and leaves it to the sender. */
 export async function decideDelivery(
   backend: Backend,
   id: string,

@@ -88,14 +88,20 @@ async function poll(courier: Courier, row: Row<Errand>, stirredAt: number): Prom
 }
 
 async function answer(courier: Courier, row: Row<Errand>, task: AnswerTask): Promise<Row<Errand>[]> {
+  const { platform, sessionId, isPosting } = row.value
+  const { post, pending, lostReplyAdvice } = await PLATFORMS[platform]()
+  if (isPosting && lostReplyAdvice)
+    return fail(courier, row, new FinalError(`The sweeper stopped while it posted the answer. ${lostReplyAdvice}`))
+
   const ready = task.answer ? { row, answer: task.answer, callId: task.callId } : await obtain(courier, row, task)
   // The answer is recorded before it is posted, so that a second try runs nothing, not even a read.
   const held =
     ready &&
-    (await lease(courier, ready.row, LEASE_MS.post, { task: { ...task, answer: ready.answer, callId: ready.callId } }))
+    (await lease(courier, ready.row, LEASE_MS.post, {
+      task: { ...task, answer: ready.answer, callId: ready.callId },
+      isPosting: true,
+    }))
   if (!held) return []
-  const { platform, sessionId } = held.value
-  const { post, pending } = await PLATFORMS[platform]()
   let next: Pending[]
   try {
     next = (await post?.(held.value, task.to, ready.answer, courier)) ?? []
@@ -106,7 +112,8 @@ async function answer(courier: Courier, row: Row<Errand>, task: AnswerTask): Pro
   await courier.errands.change(held, {
     state: 'done',
     failure: undefined,
-    task: { ...task, call: { ...task.call, arguments: '' }, answer: undefined },
+    isPosting: undefined,
+    task: { ...(held.value.task as AnswerTask), answer: undefined },
   })
   // The agent goes on now, however long it has waited, and the webhook for its next call may never come.
   if (pending) await runErrand(courier, await courier.errands.watch(platform, sessionId))
@@ -162,6 +169,7 @@ async function fail({ errands }: Courier, row: Row<Errand>, error: unknown): Pro
     state: isGivenUp ? 'undelivered' : 'open',
     dueAt: now + Math.max(pauseAfter(now - since), error instanceof PassingError ? error.retryAfterMs : 0),
     failure: { since, count: count + 1, message },
+    isPosting: undefined,
   })
   return []
 }

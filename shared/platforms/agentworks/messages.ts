@@ -15,22 +15,28 @@ export function isConfirmation(interrupt: unknown): boolean {
 }
 
 /** The messages of a reply from the Invoke API: one JSON document, server-sent events, or a JSON document a line. */
-export function parseReply(text: string): Record<string, ExactJson>[] {
-  const parse = (document: string): Record<string, ExactJson>[] => {
-    if (!/^\s*[[{]/.test(document)) return []
-    try {
-      return [parseExact(document, MAX_DEPTH)]
-        .flat()
-        .filter((message): message is Record<string, ExactJson> => isObject(message))
-    } catch {
-      return []
-    }
-  }
+export const parseReply = (text: string): Record<string, ExactJson>[] => documentsOf(text).flatMap(parse)
+
+/** Whether a reply holds the start of a message without its end, as when a proxy has closed the stream in good order. */
+export const isCutShort = (text: string): boolean =>
+  documentsOf(text).some((document) => /^[\s[]*\{\s*("|$)/.test(document) && parse(document).length === 0)
+
+function documentsOf(text: string): string[] {
   const lines = text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n')
-  const whole = parse(lines)
-  if (whole.length > 0) return whole
+  if (parse(lines).length > 0) return [lines]
   const events = lines.split('\n\n').map(dataOf).filter(Boolean)
-  return (events.length > 0 ? events : lines.split('\n')).flatMap(parse)
+  return events.length > 0 ? events : lines.split('\n')
+}
+
+function parse(document: string): Record<string, ExactJson>[] {
+  if (!/^\s*[[{]/.test(document)) return []
+  try {
+    return [parseExact(document, MAX_DEPTH)]
+      .flat()
+      .filter((message): message is Record<string, ExactJson> => isObject(message))
+  } catch {
+    return []
+  }
 }
 
 /** Only a line feed ends a line here. To a regular expression U+2028 does too, which JSON may hold as it is. */
