@@ -7,7 +7,8 @@ export const digest = (value: Json): string => sha256Hex(canonical(value))
 /** Whether two values have the same digest. */
 export const isSame = (a: Json, b: Json): boolean => a === b || canonical(a) === canonical(b)
 
-function canonical(value: Json): string {
+/** The same text for equal values, and only for those. */
+export function canonical(value: Json): string {
   if (Array.isArray(value)) return `[${value.map(canonical).join(',')}]`
   if (!isObject(value)) return JSON.stringify(value)
   const members = Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))
