@@ -1,6 +1,7 @@
 import type { Declaration } from '../../shared/executors/executor.ts'
 import type { Path } from '../../shared/json/json.ts'
 import type { JsonSchema } from '../../shared/schema/position.ts'
+import type { Pattern } from '../../shared/schema/slow-patterns.ts'
 import type { SchemaField } from '../../shared/tool/tool.ts'
 import { sharedModule } from './package.ts'
 import type { Origin } from './problems.ts'
@@ -14,6 +15,8 @@ export interface Code {
 export interface FoundSchema {
   readonly json: JsonSchema
   readonly isZod: boolean
+  /** Those of a zod schema, with the flags that its JSON lacks. */
+  readonly patterns?: readonly Pattern[]
   /** Where it is within the tool, if not under the name that `defineTool` has for it. */
   readonly place?: Path
 }

@@ -12,7 +12,7 @@ import { native } from './formats/native.ts'
 import { type Found, importOf } from './found.ts'
 import { BuildError, CONFIG, collect, collectAsync, type Origin, problem, problemAt } from './problems.ts'
 import type { Modules } from './worker.ts'
-import { zodToJsonSchema } from './zod.ts'
+import { zodPatterns, zodToJsonSchema } from './zod.ts'
 
 const FORMATS: readonly ModuleFormat[] = [native, aweeclawModule, aime]
 
@@ -79,7 +79,8 @@ function describe({ definition, identity: _, ...tool }: Placed): Found {
   for (const [name, value] of Object.entries(definition)) {
     const field = SCHEMA_FIELDS.find((each) => each === name)
     if (value === undefined) continue
-    if (field && isZod(value)) schemas[field] = { json: zodToJsonSchema(value, field, tool), isZod: true }
+    if (field && isZod(value))
+      schemas[field] = { json: zodToJsonSchema(value, field, tool), isZod: true, patterns: zodPatterns(value) }
     else if (field && isObject(value) && !Object.values(value).some(isZod))
       schemas[field] = { json: value, isZod: false }
     else if (field) throw problem(tool, [field], 'must be a zod schema, such as z.object({ … }), or a JSON Schema')

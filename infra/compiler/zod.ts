@@ -4,6 +4,8 @@ import type { Path } from '../../shared/json/json.ts'
 import { toPlain } from '../../shared/json/plain.ts'
 import type { ZodSchema } from '../../shared/schema/infer.ts'
 import { type JsonSchema, PREPROCESSED } from '../../shared/schema/position.ts'
+import type { Pattern } from '../../shared/schema/slow-patterns.ts'
+import { replacePatterns } from '../../shared/schema/zod-patterns.ts'
 import type { SchemaField } from '../../shared/tool/tool.ts'
 import { BuildError, type Origin, problem } from './problems.ts'
 
@@ -48,6 +50,15 @@ export function zodToJsonSchema(schema: ZodSchema, field: SchemaField, origin: O
     if (error instanceof BuildError) throw error
     throw problem(origin, [field], `cannot be written as JSON Schema: ${(error as Error).message}`)
   }
+}
+
+export function zodPatterns(schema: ZodSchema): Pattern[] {
+  const patterns: Pattern[] = []
+  replacePatterns(schema, (pattern) => {
+    patterns.push({ source: pattern.source, flags: pattern.flags })
+    return pattern
+  })
+  return patterns
 }
 
 /** zod 3 cannot describe itself. The library that can is loaded only for a project that needs it. */

@@ -1,9 +1,10 @@
 import { type Failure, invalid, notJson, rejected } from '../call/outcome.ts'
-import { parseExact, TooDeepError } from '../json/exact.ts'
+import { type ExactJson, parseExact, TooDeepError } from '../json/exact.ts'
 import type { Json } from '../json/json.ts'
 import { MAX_NESTING } from '../limits.ts'
 import type { Logger } from '../log/logger.ts'
 import { repair } from './repair.ts'
+import { SlowMatchError } from './slow-match.ts'
 import type { Checked, Validator } from './validator.ts'
 
 export interface Reading {
@@ -21,14 +22,17 @@ export async function read(
   logger: Logger,
   clientKeys?: readonly string[],
 ): Promise<Reading | Failure> {
+  let given: ExactJson = null
   let repairs: ReturnType<typeof repair>
   try {
-    repairs = repair(parseExact(text.trim() || 'null', MAX_NESTING), validator.position, clientKeys)
+    given = parseExact(text.trim() || 'null', MAX_NESTING)
+    repairs = repair(given, validator.position, clientKeys)
   } catch (error) {
     if (error instanceof TooDeepError) {
       return rejected('too_large', `Invalid ${what}: nesting is limited to ${MAX_NESTING} levels`)
     }
     if (error instanceof SyntaxError) return notJson(what, error)
+    if (error instanceof SlowMatchError) return invalid(what, [error.issueIn(given)])
     throw error
   }
 

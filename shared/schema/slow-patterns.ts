@@ -1,0 +1,36 @@
+// Only a tool that has a slow pattern gets this in its bundle.
+import { type Automaton, linearTest } from './automaton.ts'
+import { standIns } from './pattern.ts'
+import { SlowMatchError } from './slow-match.ts'
+import { timedTest } from './timed-test.ts'
+import type { Validator } from './validator.ts'
+
+export interface Pattern {
+  readonly source: string
+  readonly flags: string
+}
+
+/** A pattern over which Node may take far longer than the text's length would suggest. */
+export interface SlowPattern extends Pattern {
+  /** Absent if no automaton can do its work, as with a backreference. */
+  readonly automaton?: Automaton
+}
+
+/** A value whose match ran out of time is refused like any other that breaks its schema. */
+export const refusingSlowMatches = ({ position, check }: Validator): Validator => ({
+  position,
+  check: (value) =>
+    check(value).catch((error: unknown) => {
+      if (error instanceof SlowMatchError) return { issues: [error.issueIn(value)] }
+      throw error
+    }),
+})
+
+/** Runs before the validators are made, because they look their patterns up at once. */
+export function addStandIns(patterns: readonly SlowPattern[]): void {
+  for (const { source, flags, automaton } of patterns) {
+    const test = automaton ? linearTest(automaton) : timedTest(new RegExp(source, flags))
+    const standIn = Object.assign(new RegExp(source, flags), { test })
+    standIns.set(String(standIn), standIn)
+  }
+}

@@ -1,0 +1,64 @@
+import { isObject } from '../json/json.ts'
+import type { ZodSchema } from './infer.ts'
+
+type Members = Record<string, unknown>
+
+/** A schema or a check. zod 4 has its definition in `_zod.def`, and zod 3 in `_def`. */
+interface ZodNode {
+  readonly _zod?: Members & { readonly def: Members }
+  readonly _def?: Members
+}
+
+/** These hold the tool's own values, which may be anything, and reading them may run its code. */
+const VALUES = ['defaultValue', 'catchValue', 'params']
+
+/** Puts what `replace` gives in the place of each regular expression within a schema, and gives that schema back. */
+export function replacePatterns(schema: ZodSchema, replace: (pattern: RegExp) => RegExp): ZodSchema {
+  const seen = new Set<unknown>()
+
+  function visit(value: unknown): void {
+    if (typeof value !== 'object' || value === null || seen.has(value)) return
+    seen.add(value)
+    const { _zod, _def } = value as ZodNode
+    // zod 3's checks are plain objects.
+    if (isObject(value) && value.kind === 'regex') visitMember(value, 'regex')
+    else if (Array.isArray(value) || isObject(value)) for (const member of Object.values(value)) visit(member)
+    else if (_zod) visitZod4(_zod)
+    else if (_def) visitZod3(_def)
+  }
+
+  function visitMember(holder: Members, key: string): void {
+    const member = holder[key]
+    const replacement = member instanceof RegExp ? replace(member) : member
+    if (replacement === member) visit(member)
+    else holder[key] = replacement
+  }
+
+  function visitDefinition(definition: Members): void {
+    for (const key of Object.keys(definition)) if (!VALUES.includes(key)) visitMember(definition, key)
+  }
+
+  function visitZod4(internals: NonNullable<ZodNode['_zod']>): void {
+    const { def } = internals
+    const { pattern } = def
+    visitDefinition(def)
+    if (def.type === 'lazy') visit(internals.innerType)
+    if (def.type === 'template_literal') visitMember(internals, 'pattern')
+    // `z.stringFormat` tests through a function that has the first pattern in its closure.
+    if (def.fn && def.pattern !== pattern) def.fn = (text: string): boolean => (def.pattern as RegExp).test(text)
+  }
+
+  function visitZod3(def: Members): void {
+    visitDefinition(def)
+    // Each of these may make its schemas anew on every use, with patterns that have not been replaced.
+    for (const key of ['shape', 'getter']) {
+      if (typeof def[key] !== 'function') continue
+      const made: unknown = def[key]()
+      def[key] = (): unknown => made
+      visit(made)
+    }
+  }
+
+  visit(schema)
+  return schema
+}
