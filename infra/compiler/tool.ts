@@ -14,6 +14,7 @@ import { checkPlaceholder, searchConfig, secretsOf } from './declarations.ts'
 import { shippedWith } from './files.ts'
 import type { Code, Found, FoundSchema } from './found.ts'
 import { tidy } from './json-schema.ts'
+import { type PlacedPattern, patternsOf } from './patterns/slow.ts'
 import { CONFIG, type Origin, parseOrThrow, problem } from './problems.ts'
 import { SECRET_NAME, settings, toolName } from './settings.ts'
 
@@ -22,7 +23,12 @@ export interface CheckedTool {
   readonly spec: ToolSpec
   readonly code: Code
   /** A schema that is not precompiled is zod, and is taken from the definition. */
-  readonly schemas: Partial<Record<SchemaField, { readonly json: JsonSchema; readonly precompiled?: Precompiled }>>
+  readonly schemas: Partial<
+    Record<
+      SchemaField,
+      { readonly json: JsonSchema; readonly precompiled?: Precompiled; readonly patterns: readonly PlacedPattern[] }
+    >
+  >
 }
 
 const NO_ARGUMENTS = { type: 'object', properties: {} }
@@ -125,7 +131,11 @@ function checkSchemas(
     const { file, place } = replaced[field] ? inConfig : found
     const origin = { file, place: [...place, ...(schema.place ?? [field])] }
     const tidied = schema.isZod ? schema.json : tidy(schema.json)
-    schemas[field] = { json: tidied, precompiled: schema.isZod ? undefined : precompile(tidied, origin) }
+    schemas[field] = {
+      json: tidied,
+      precompiled: schema.isZod ? undefined : precompile(tidied, origin),
+      patterns: patternsOf(schema, origin),
+    }
   }
   return schemas
 }
