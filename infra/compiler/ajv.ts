@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module'
-import type { Ajv, Options, ValidateFunction } from 'ajv'
+import type { Ajv, CodeKeywordDefinition, Options, ValidateFunction } from 'ajv'
+import { findDuplicate } from '../../shared/schema/keywords.ts'
 import { toRegExp } from '../../shared/schema/pattern.ts'
 import type { JsonSchema } from '../../shared/schema/position.ts'
 import { findSchema, without } from '../../shared/schema/walk.ts'
@@ -45,17 +46,54 @@ export function precompile(written: JsonSchema, origin: Origin): Precompiled {
     // A new instance each time: the names in its code are numbered, and must not depend on the other tools.
     const ajv = new Validator({ ...OPTIONS, meta: false, validateSchema: false })
     require('ajv-formats').default(ajv, { keywords: false })
+    ajv.removeKeyword('uniqueItems').addKeyword(uniqueItems())
     const validate = ajv.compile(schema)
     const source: string = require('ajv/dist/standalone').default(ajv, validate)
-    const resolved = source.replace(
-      /(?<!\\)require\("(ajv(?:-formats)?\/dist\/[\w/]+)"\)/g,
-      (_, module) => `require(${JSON.stringify(require.resolve(module))})`,
-    )
-    const expression = `((module) => { ${resolved}\nreturn module.exports })({})`
-    return { validate, code: { imports: [importOf('toRegExp', sharedModule('schema/pattern'))], expression } }
+    const expression = `((module) => { ${forBundle(source, ajv)}\nreturn module.exports })({})`
+    const imports = [
+      ...['toRegExp', 'orStandIn'].map((name) => importOf(name, sharedModule('schema/pattern'))),
+      ...['findDuplicate', 'appendErrors'].map((name) => importOf(name, sharedModule('schema/keywords'))),
+    ]
+    return { validate, code: { imports, expression } }
   } catch (error) {
     throw problem(origin, [], `is not a usable JSON Schema: ${(error as Error).message}`)
   }
+}
+
+/** Ajv's own compares every object of a list with every other. */
+function uniqueItems(): CodeKeywordDefinition {
+  const { _, str }: typeof import('ajv') = require('ajv/dist/compile/codegen')
+  return {
+    keyword: 'uniqueItems',
+    type: 'array',
+    schemaType: 'boolean',
+    error: {
+      message: ({ params: { pair } }) =>
+        str`must NOT have duplicate items (items ## ${_`${pair}[0]`} and ${_`${pair}[1]`} are identical)`,
+    },
+    code(context) {
+      const { gen, data, schema } = context
+      if (!schema) return
+      const find = gen.scopeValue('func', { ref: findDuplicate, code: _`findDuplicate` })
+      const pair = gen.const('pair', _`${find}(${data})`)
+      context.setParams({ pair })
+      context.fail(pair)
+    },
+  }
+}
+
+function forBundle(source: string, { formats }: Ajv): string {
+  const resolved = source
+    .replace(
+      /(?<!\\)require\("(ajv(?:-formats)?\/dist\/[\w/]+)"\)/g,
+      (_, module) => `require(${JSON.stringify(require.resolve(module))})`,
+    )
+    // For each item that fails a `$ref`, Ajv would copy all the errors so far.
+    .replace(/(vErrors === null \? [\w.]+ : )vErrors\.concat\(/g, '$1appendErrors(vErrors, ')
+  // The patterns behind formats, such as `url`, are written into the code as they are, and not through `toRegExp`.
+  return Object.values(formats)
+    .filter((format) => format instanceof RegExp)
+    .reduce((code, format) => code.replaceAll(` = ${format};`, () => ` = orStandIn(${format});`), resolved)
 }
 
 /** The module of Ajv for the draft that the schema names. If it names none, only a tuple gives an old one away. */

@@ -6,6 +6,7 @@ import { FILES_FOLDER, type Manifest, type ToolSpec } from '../../shared/manifes
 import { type Service, serviceEntry, toolEntry } from './entries.ts'
 import { bundleSources } from './esbuild.ts'
 import { PREBUILT } from './package.ts'
+import { warningsOf } from './patterns/slow.ts'
 import type { Project } from './project.ts'
 import { isCurrent, type Recipe, sourcesOf } from './recipe.ts'
 
@@ -37,8 +38,11 @@ export interface Bundling {
   readonly previous?: Build
 }
 
+/** Prints the project's warnings, unless the previous build had them too. */
 export async function bundleProject(project: Project, bundling?: Bundling): Promise<Build> {
   const { manifest } = project
+  const told = bundling?.previous ? warningsFor(bundling.previous.project) : []
+  for (const warning of warningsFor(project)) if (!told.includes(warning)) console.warn(`Warning: ${warning}`)
   return {
     project,
     router: bundleService('router', manifest),
@@ -47,6 +51,10 @@ export async function bundleProject(project: Project, bundling?: Bundling): Prom
     tools: await bundleTools(project, bundling),
   }
 }
+
+const warningsFor = ({ tools }: Project): string[] => [
+  ...new Set(warningsOf(tools.flatMap(({ schemas }) => Object.values(schemas).flatMap(({ patterns }) => patterns)))),
+]
 
 export function bundleService(name: Service, manifest: Manifest): Bundle {
   const folder = join(PREBUILT, name)

@@ -1,9 +1,10 @@
 import { type Manifest, usesLedger } from '../../shared/manifest.ts'
 import type { JsonSchema } from '../../shared/schema/position.ts'
 import { mapSchema, without } from '../../shared/schema/walk.ts'
-import { RUNTIME_SETTINGS } from '../../shared/tool/tool.ts'
+import { RUNTIME_SETTINGS, type SchemaField } from '../../shared/tool/tool.ts'
 import { type Code, call, sharedCode, valueCode } from './found.ts'
 import { sharedModule } from './package.ts'
+import { slowAmong } from './patterns/slow.ts'
 import type { CheckedTool } from './tool.ts'
 
 /** The functions that every project has, beside its tools'. */
@@ -19,16 +20,9 @@ export function toolEntry({ spec, code, schemas }: CheckedTool): string {
     return used.expression
   }
 
-  const validators = Object.entries(schemas).map(([field, { json, precompiled }]) => {
-    const validator = precompiled
-      ? call(sharedCode('ajvValidator', 'schema/validator'), precompiled.code, valueCode(json))
-      : call(
-          sharedCode('zodValidator', 'schema/validator'),
-          { imports: [], expression: `code.${field}` },
-          valueCode(shapeOf(json)),
-        )
-    return `${field}: ${use(validator)}`
-  })
+  const slow = slowAmong(Object.values(schemas).flatMap(({ patterns }) => patterns))
+  const standIns = slow.length > 0 ? use(call(sharedCode('addStandIns', 'schema/slow-patterns'), valueCode(slow))) : ''
+  const validators = Object.entries(schemas).map(([field, schema]) => `${field}: ${use(validatorCode(field, schema))}`)
   const connectors = [
     ...(usesLedger(spec) ? [sharedCode('openLedger', 'ledger/dynamodb')] : []),
     ...(spec.store ? [sharedCode('openStore', 'store/dynamodb')] : []),
@@ -38,9 +32,25 @@ export function toolEntry({ spec, code, schemas }: CheckedTool): string {
 
   const body = `
     const code = ${use(code)}
+    ${standIns}
     const tool = { ...${use(settings)}, code, validators: { ${validators.join(',\n')} } }
     export const handler = ${use(sharedCode('toolHandler', 'handlers/tool'))}(tool, { ${connectors.map(use).join(', ')} })`
   return [...imports, body].join('\n')
+}
+
+function validatorCode(
+  field: string,
+  { json, precompiled, patterns }: NonNullable<CheckedTool['schemas'][SchemaField]>,
+): Code {
+  const isSlow = slowAmong(patterns).length > 0
+  const written: Code = { imports: [], expression: `code.${field}` }
+  const zod = isSlow
+    ? call(sharedCode('replacePatterns', 'schema/zod-patterns'), written, sharedCode('orStandIn', 'schema/pattern'))
+    : written
+  const validator = precompiled
+    ? call(sharedCode('ajvValidator', 'schema/validator'), precompiled.code, valueCode(json))
+    : call(sharedCode('zodValidator', 'schema/validator'), zod, valueCode(shapeOf(json)))
+  return isSlow ? call(sharedCode('refusingSlowMatches', 'schema/slow-patterns'), validator) : validator
 }
 
 /** It goes beside the service's prebuilt code as it is. */

@@ -1,0 +1,20 @@
+// What the code that Ajv generates calls in the place of its own loops, whose time grows with the square of a list.
+import { canonical } from '../json/digest.ts'
+import type { Json } from '../json/json.ts'
+
+/** The indexes of the first two items that are equal. */
+export function findDuplicate(items: readonly Json[]): [earlier: number, later: number] | undefined {
+  const indexes = new Map<string, number>()
+  for (const [index, item] of items.entries()) {
+    const text = canonical(item)
+    const earlier = indexes.get(text)
+    if (earlier !== undefined) return [earlier, index]
+    indexes.set(text, index)
+  }
+  return undefined
+}
+
+export function appendErrors<T>(errors: T[], more: readonly T[]): T[] {
+  for (const error of more) errors.push(error)
+  return errors
+}
