@@ -12,6 +12,8 @@ export interface Exported extends Origin {
 
 export interface Adapted {
   readonly definition: ToolDefinition
+  /** The author's own functions by their own names, where the definition has wrapped them. */
+  readonly wrapped?: Readonly<Record<string, unknown>>
   /** Gives the definition. */
   readonly code: Code
   /** Tools of one name and one identity are one tool, however many modules export it. */
