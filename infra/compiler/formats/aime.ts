@@ -31,7 +31,8 @@ export const aime: ModuleFormat = (exported, project) => {
       config: configOf(hasOwnConfig ? id : group),
     }
     const code = call(sharedCode('fromAime', 'formats/aime/adapter'), exported.code, valueCode(site))
-    return { definition: fromAime(value, site), code, identity: tool.constructor, group }
+    const wrapped = { execute: tool.execute, toModelOutput: tool.toModelOutput, requireApproval: tool.requireApproval }
+    return { definition: fromAime(value, site), wrapped, code, identity: tool.constructor, group }
   }
 
   try {
