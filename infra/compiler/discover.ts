@@ -6,8 +6,10 @@ import { shippedWith } from './files.ts'
 import { aweeclawJson } from './formats/aweeclaw-json.ts'
 import { contracts } from './formats/contract.ts'
 import type { Found } from './found.ts'
+import { generatorProblem } from './generators.ts'
 import { readJsonFile } from './json-file.ts'
 import { collect, collectAsync, problem } from './problems.ts'
+import { overridesFor } from './tool.ts'
 
 export const handlersFileOf = (file: string, extension = '.ts'): string => file.replace(/\.json$/, extension)
 
@@ -29,23 +31,31 @@ export async function discover(root: string, files: readonly string[], config: P
   ).flat()
 
   // A script that a command runs is a program, which must not be loaded as a module.
-  const overridesOf = (tool: Found): ProjectConfig['tools'][string] | undefined =>
-    own(config.tools, String(tool.data.name))
   const scripts = declared.flatMap((tool) =>
-    shippedWith(root, tool, overridesOf(tool)?.files ?? (tool.data.files as string[] | undefined)).map((name) =>
+    shippedWith(root, tool, overridesFor(tool, config).files ?? (tool.data.files as string[] | undefined)).map((name) =>
       posix.join(posix.dirname(tool.file), name),
     ),
   )
   const modules = files.filter((file) => !documents.includes(file) && !scripts.includes(file))
-  const { tools, functions } = await evaluate(root, modules, 'tools', config)
+  const { tools, functions, generators } = await evaluate(root, modules, 'tools', config)
 
-  collect(declared, (tool) => {
+  function checkHandler(tool: Found): void {
     const name = String(tool.data.name)
     const handlers = handlersOf(tool.file)
-    if (!tool.needsHandler || overridesOf(tool)?.enabled === false || own(functions, handlers ?? '')?.includes(name))
-      return
+    if (handlers && own(generators, handlers)?.includes(name))
+      throw generatorProblem({ file: handlers, place: [] }, name)
+    if (own(functions, handlers ?? '')?.includes(name)) return
     const lack = handlers ? `${handlers} exports no function ${name}` : `there is no ${handlersFileOf(tool.file)}`
     throw problem(tool, [], `needs a handler for ${name}, but ${lack}. To write one, run: pertool import ${tool.file}`)
+  }
+
+  const found = [...declared, ...tools]
+  collect(found, (tool) => {
+    if (overridesFor(tool, config).enabled === false) return
+    if (tool.needsHandler) checkHandler(tool)
+    collect(tool.generators ?? [], (name) => {
+      throw generatorProblem(tool, name)
+    })
   })
-  return [...declared, ...tools]
+  return found
 }

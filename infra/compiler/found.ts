@@ -27,6 +27,8 @@ export interface Found extends Origin {
   readonly data: Readonly<Record<string, unknown>>
   /** The names of its fields that are functions. */
   readonly functions: readonly string[]
+  /** The names, as its author wrote them, of its functions that are generators. */
+  readonly generators?: readonly string[]
   readonly schemas: Partial<Record<SchemaField, FoundSchema>>
   /** What its executor says of it, if its `execute` is one. */
   readonly declares?: Declaration

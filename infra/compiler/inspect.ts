@@ -10,6 +10,7 @@ import { aweeclawModule } from './formats/aweeclaw-module.ts'
 import type { Adapted, Exported, ModuleFormat } from './formats/module.ts'
 import { native } from './formats/native.ts'
 import { type Found, importOf } from './found.ts'
+import { generatorsAmong } from './generators.ts'
 import { BuildError, CONFIG, collect, collectAsync, type Origin, problem, problemAt } from './problems.ts'
 import type { Modules } from './worker.ts'
 import { zodPatterns, zodToJsonSchema } from './zod.ts'
@@ -20,6 +21,8 @@ export interface Inspection {
   readonly tools: Found[]
   /** The names of the functions that each module exports, which may be a contract's handlers. */
   readonly functions: Record<string, string[]>
+  /** Those of them that are generators. */
+  readonly generators: Record<string, string[]>
 }
 
 type Placed = Adapted & Origin
@@ -41,7 +44,8 @@ export async function inspect(modules: Modules, config: ProjectConfig | undefine
     Object.keys(exports).filter((name) => typeof exports[name] === 'function'),
   ])
   if (config) await collectAsync(tools, (tool) => checkConfig(tool, config.tools))
-  return { tools: collect(tools, describe), functions: Object.fromEntries(functions) }
+  const generators = Object.fromEntries(modules.map(({ file, exports }) => [file, generatorsAmong(exports)]))
+  return { tools: collect(tools, describe), functions: Object.fromEntries(functions), generators }
 }
 
 function exportsOf({ file, exports }: Modules[number]): Exported[] {
@@ -72,7 +76,7 @@ function distinct(byModule: Placed[][]): Placed[] {
   )
 }
 
-function describe({ definition, identity: _, ...tool }: Placed): Found {
+function describe({ definition, identity: _, wrapped, ...tool }: Placed): Found {
   const data: Record<string, unknown> = {}
   const functions: string[] = []
   const schemas: Found['schemas'] = {}
@@ -88,7 +92,8 @@ function describe({ definition, identity: _, ...tool }: Placed): Found {
     else data[name] = toPlain(value)
   }
   const execute: unknown = definition.execute
-  return { ...tool, data, functions, schemas, declares: isExecutor(execute) ? execute.declares : undefined }
+  const generators = generatorsAmong({ ...definition, ...wrapped })
+  return { ...tool, data, functions, generators, schemas, declares: isExecutor(execute) ? execute.declares : undefined }
 }
 
 /** A string that holds a secret has no value yet, so it is checked when the tool runs. */

@@ -110,7 +110,10 @@ describe('a pattern that backtracks', () => {
   })
 
   test('in an output schema makes a near miss invalid_output', async () => {
-    expect((await call('gives', { name: BAD })).error).toMatchObject({ code: 'invalid_output', message: expect.stringContaining('(name: ') })
+    expect((await call('gives', { name: BAD })).error).toMatchObject({
+      code: 'invalid_output',
+      message: expect.stringContaining('(name: '),
+    })
     expect((await call('gives', { name: GOOD })).output).toEqual({ name: GOOD })
   })
 
