@@ -9,6 +9,7 @@ import type { Found } from './found.ts'
 import { generatorProblem } from './generators.ts'
 import { readJsonFile } from './json-file.ts'
 import { collect, collectAsync, problem } from './problems.ts'
+import { isConstant } from './sources.ts'
 import { overridesFor } from './tool.ts'
 
 export const handlersFileOf = (file: string, extension = '.ts'): string => file.replace(/\.json$/, extension)
@@ -49,7 +50,12 @@ export async function discover(root: string, files: readonly string[], config: P
     throw problem(tool, [], `needs a handler for ${name}, but ${lack}. To write one, run: pertool import ${tool.file}`)
   }
 
-  const found = [...declared, ...tools]
+  // A module of handlers exports tools too, although only its contracts say so.
+  const handlerFiles = declared.filter(({ needsHandler }) => needsHandler).map(({ file }) => handlersOf(file))
+  const found = [
+    ...declared,
+    ...tools.filter(({ file, place }) => !(isConstant(place[0]) && handlerFiles.includes(file))),
+  ]
   collect(found, (tool) => {
     if (overridesFor(tool, config).enabled === false) return
     if (tool.needsHandler) checkHandler(tool)

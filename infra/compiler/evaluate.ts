@@ -75,7 +75,7 @@ export async function evaluate<Task extends keyof Tasks>(
     ).files) {
       await writeFile(join(folder, basename(output.path)), output.contents)
     }
-    worker.postMessage({ bundle: join(folder, 'index.mjs'), argument } satisfies Job)
+    worker.postMessage({ root, bundle: join(folder, 'index.mjs'), argument } satisfies Job)
     const { problems, result } = await report
     if (problems) throw new BuildError(problems)
     return result as Awaited<ReturnType<Tasks[Task]>>

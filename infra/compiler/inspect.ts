@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { isExecutor } from '../../shared/executors/executor.ts'
 import { formatPath, isObject, own, type Path } from '../../shared/json/json.ts'
 import { toPlain } from '../../shared/json/plain.ts'
@@ -12,6 +14,7 @@ import { native } from './formats/native.ts'
 import { type Found, importOf } from './found.ts'
 import { generatorsAmong } from './generators.ts'
 import { BuildError, CONFIG, collect, collectAsync, type Origin, problem, problemAt } from './problems.ts'
+import { constantsIn, isConstant } from './sources.ts'
 import type { Modules } from './worker.ts'
 import { zodPatterns, zodToJsonSchema } from './zod.ts'
 
@@ -29,16 +32,7 @@ type Placed = Adapted & Origin
 
 /** Finds the tools among modules' exports and describes them as data. Runs in the thread that loaded the modules. */
 export async function inspect(modules: Modules, config: ProjectConfig | undefined): Promise<Inspection> {
-  const byModule = collect(modules, (module) =>
-    exportsOf(module).flatMap((exported) =>
-      FORMATS.flatMap((format) => format(exported, config)).map((tool) => ({
-        ...tool,
-        file: exported.file,
-        place: exported.place,
-      })),
-    ),
-  )
-  const tools = distinct(byModule)
+  const tools = distinct(collect(modules, (module) => toolsOf(module, config)))
   const functions = modules.map(({ file, exports }) => [
     file,
     Object.keys(exports).filter((name) => typeof exports[name] === 'function'),
@@ -46,6 +40,21 @@ export async function inspect(modules: Modules, config: ProjectConfig | undefine
   if (config) await collectAsync(tools, (tool) => checkConfig(tool, config.tools))
   const generators = Object.fromEntries(modules.map(({ file, exports }) => [file, generatorsAmong(exports)]))
   return { tools: collect(tools, describe), functions: Object.fromEntries(functions), generators }
+}
+
+/** Beside an exported tool, a constant that is not exported is a draft or a part, which its author has not offered. */
+function toolsOf(module: Modules[number], config: ProjectConfig | undefined): Placed[] {
+  const adapt = (exported: Exported): Placed[] =>
+    FORMATS.flatMap((format) => format(exported, config)).map((tool) => ({
+      ...tool,
+      file: exported.file,
+      place: exported.place,
+    }))
+  const all = exportsOf(module)
+  const tools = all.filter(({ place }) => !isConstant(place[0])).flatMap(adapt)
+  if (tools.length > 0 || !all.some(({ place }) => isConstant(place[0]))) return tools
+  const constants = constantsIn(readFileSync(join(module.root, module.file), 'utf8'))
+  return all.filter(({ place }) => constants.includes(String(place[0]))).flatMap(adapt)
 }
 
 function exportsOf({ file, exports }: Modules[number]): Exported[] {

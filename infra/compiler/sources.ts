@@ -53,6 +53,16 @@ function zodAsNamespace(source: string, match: RegExpExecArray): string {
   return source.slice(0, match.index) + imports + source.slice(match.index + whole.length)
 }
 
+/** No export of the author's own starts like this. */
+const CONSTANT = 'const '
+
+/** Whether this export is one that `rewriteSource` added. */
+export const isConstant = (exportName: unknown): boolean => String(exportName).startsWith(CONSTANT)
+
+/** The exports that `rewriteSource` may have added to this very source. `export *` also brings those of others. */
+export const constantsIn = (source: string): string[] =>
+  [...source.matchAll(SCENARIO_TOOL)].map(([, name]) => CONSTANT + name)
+
 /** AweeClaw's guide declares its tool as a typed constant and leaves it at that, without an export. */
 const exportsOf = (tools: readonly RegExpExecArray[]): string =>
-  tools.length === 0 ? '' : `\nexport { ${tools.map(([, name]) => `${name} as "const ${name}"`).join(', ')} }`
+  tools.length === 0 ? '' : `\nexport { ${tools.map(([, name]) => `${name} as "${CONSTANT}${name}"`).join(', ')} }`

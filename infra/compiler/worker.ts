@@ -5,7 +5,11 @@ import type { ProjectConfig } from './config.ts'
 import type { Inspection } from './inspect.ts'
 import { BuildError, problem } from './problems.ts'
 
-export type Modules = readonly { readonly file: string; readonly exports: Readonly<Record<string, unknown>> }[]
+export type Modules = readonly {
+  readonly root: string
+  readonly file: string
+  readonly exports: Readonly<Record<string, unknown>>
+}[]
 
 const TASKS = {
   async config([module]: Modules, _: undefined): Promise<unknown> {
@@ -25,6 +29,7 @@ const TASKS = {
 export type Tasks = typeof TASKS
 
 export interface Job {
+  readonly root: string
   readonly bundle: string
   readonly argument: unknown
 }
@@ -34,13 +39,13 @@ export interface Report {
   readonly problems?: readonly string[]
 }
 
-async function load(bundle: string): Promise<Modules> {
+async function load(root: string, bundle: string): Promise<Modules> {
   const loaders: [string, () => Promise<Record<string, unknown>>][] = (await import(pathToFileURL(bundle).href)).default
   const modules: Modules[number][] = []
   for (const [file, importIt] of loaders) {
     parentPort?.postMessage(file)
     try {
-      modules.push({ file, exports: await importIt() })
+      modules.push({ root, file, exports: await importIt() })
     } catch (error) {
       const [, where] =
         /^\s+at .*?\.\.\/((?!\.\.|node_modules).+?:\d+:\d+)/m.exec(mapStack(`${(error as Error)?.stack}`)) ?? []
@@ -54,9 +59,9 @@ const task: keyof Tasks = workerData
 // While the project's modules are still being bundled.
 if (task === 'tools') void import('./inspect.ts')
 
-parentPort?.on('message', async ({ bundle, argument }: Job) => {
+parentPort?.on('message', async ({ root, bundle, argument }: Job) => {
   try {
-    parentPort?.postMessage({ result: await TASKS[task](await load(bundle), argument as never) } satisfies Report)
+    parentPort?.postMessage({ result: await TASKS[task](await load(root, bundle), argument as never) } satisfies Report)
   } catch (error) {
     if (!(error instanceof BuildError)) throw error
     parentPort?.postMessage({ problems: error.problems } satisfies Report)
