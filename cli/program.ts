@@ -45,6 +45,13 @@ export function createProgram(): Command {
     .option('--stage <name>', 'default: the CDK context "stage", else dev')
     .action(async (options) => (await import('./commands/synth.ts')).synth(options))
 
+  program
+    .command('lock')
+    .description("note the writes' names and business keys in pertool.lock.json, and show those that have changed")
+    .option('--accept [tool]', "forget the calls made before this tool's changes (default: before every change)")
+    .option(...JSON_ONLY)
+    .action(async (options) => (await import('./commands/lock.ts')).lock(options))
+
   anywhere(program.command('call'))
     .description('call a tool; the local stack is started for the call if dev is not running')
     .argument('<tool>')

@@ -1,5 +1,7 @@
 import { relative } from 'node:path'
 import { bundleProject, serviceFolder, toolFolder, writeBuild } from '../../infra/compiler/bundle.ts'
+import { reviewLock } from '../../infra/compiler/lock/review.ts'
+import { updateLock } from '../../infra/compiler/lock/update.ts'
 import { loadProject } from '../../infra/compiler/project.ts'
 import { statePath } from '../../infra/compiler/state.ts'
 import { printJson, table } from '../terminal/print.ts'
@@ -9,6 +11,7 @@ export async function build(options: { stage?: string; json?: boolean }): Promis
   const built = await bundleProject(project, { onProgress: console.error })
   const out = relative(project.root, statePath(project.root, 'build'))
   await writeBuild(built, out)
+  updateLock(await reviewLock(project))
 
   const [router, sweeper] = (['router', 'sweeper'] as const).map((service) => {
     const { bytes, hash } = built[service]

@@ -4,6 +4,7 @@ import { BuildError } from '../../infra/compiler/problems.ts'
 import { loadProject } from '../../infra/compiler/project.ts'
 import { watchProject } from '../local/watch.ts'
 import { untilStopped } from '../terminal/signals.ts'
+import { warnOfChanges } from './dev/lock-warning.ts'
 import { narrator } from './dev/narrator.ts'
 import { welcome } from './dev/welcome.ts'
 
@@ -44,6 +45,7 @@ export async function dev(options: { port: number; json?: boolean }): Promise<vo
       const changed = await stack.reload(changes)
       page.noteBuild()
       if (changed.length > 0) say(`Reloaded ${changed.join(', ')}`)
+      await warnOfChanges(stack.build.project)
     } catch (error) {
       if (isStopping) return
       page.noteBuild((error as Error).message)
@@ -54,6 +56,7 @@ export async function dev(options: { port: number; json?: boolean }): Promise<vo
   })
 
   console.log(options.json ? JSON.stringify({ url: stack.url, keys: stack.keys }) : welcome(stack))
+  await warnOfChanges(build.project)
   await stopped
   isStopping = true
   clearTimeout(prepare)

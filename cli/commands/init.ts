@@ -4,7 +4,12 @@ import { dirname, join, relative, resolve } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { CONFIG_FILES, loadConfig } from '../../infra/compiler/config.ts'
 import { findToolFiles } from '../../infra/compiler/files.ts'
+import { LOCK_FILE } from '../../infra/compiler/lock/file.ts'
+import { reviewLock } from '../../infra/compiler/lock/review.ts'
+import { updateLock } from '../../infra/compiler/lock/update.ts'
 import { DIST } from '../../infra/compiler/package.ts'
+import { BuildError } from '../../infra/compiler/problems.ts'
+import { loadProject } from '../../infra/compiler/project.ts'
 import { CommandError } from '../terminal/command-error.ts'
 import { shellQuote } from '../terminal/print.ts'
 import { completePackage, SCRIPTS } from './init/completion.ts'
@@ -38,6 +43,7 @@ export async function init(dir: string, options: { install: boolean }): Promise<
   const manager = Object.entries(OTHER_LOCKS).find(([lock]) => existsSync(join(root, lock)))?.[1]
   const installs = options.install && manager === undefined
   if (installs) install(root)
+  await lock(root)
   console.log(`\nNext:\n${nextSteps(root, after, installs ? [] : [`${manager ?? 'npm'} install`])}`)
 }
 
@@ -73,6 +79,16 @@ function install(root: string): void {
   // On Windows npm is a script, which only a shell can start.
   const { status } = spawnSync('npm install', { cwd: root, shell: true, stdio: 'inherit' })
   if (status !== 0) throw new CommandError(`The files are written, but npm install failed. Run it again in ${root}.`)
+}
+
+/** Tools that were there already may import what is not installed yet, which is no failure of init. */
+async function lock(root: string): Promise<void> {
+  try {
+    updateLock(await reviewLock(await loadProject(root)))
+  } catch (error) {
+    if (!(error instanceof BuildError)) throw error
+    console.error(`${error.message}\nNothing was noted in ${LOCK_FILE}. Once that is mended, run npx pertool lock.`)
+  }
 }
 
 function nextSteps(root: string, { scripts }: PackageFile, first: readonly string[]): string {

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import * as z from 'zod'
 import type { HostedConfig } from '../../shared/config.ts'
-import { isObject, own } from '../../shared/json/json.ts'
+import { isObject, mapValues, own, type Path } from '../../shared/json/json.ts'
 import { isGuardedUrl } from '../../shared/manifest.ts'
 import { didYouMean } from '../../shared/schema/suggest.ts'
 import { evaluate } from './evaluate.ts'
@@ -120,20 +120,37 @@ const wholeConfig = stageConfig.extend({ stages: z.record(stageName, z.record(z.
 
 export type ProjectConfig = z.output<typeof stageConfig> & { name: string; stages: string[] }
 
-/** The config for a stage, or without one for the local runtime. Every stage is checked, whichever is asked for. */
-export async function loadConfig(root: string, stage?: string): Promise<ProjectConfig> {
+export interface Configs {
+  /** Without any stage's overrides. */
+  readonly base: ProjectConfig
+  readonly stages: Readonly<Record<string, ProjectConfig>>
+}
+
+/** Every stage is checked, whichever is needed. */
+export async function loadConfigs(root: string): Promise<Configs> {
   const file = CONFIG_FILES.find((name) => existsSync(join(root, name)))
   const written = file ? await evaluate(root, [file], 'config', undefined) : {}
   const { stages } = parseOrThrow(wholeConfig, written, CONFIG)
-  if (stage !== undefined) parseOrThrow(stageName, stage, { file: 'The stage', place: [] })
 
   const { stages: _, ...base } = written as Record<string, unknown>
-  const forStage = (name: string): z.output<typeof stageConfig> =>
-    check(merge(base, own(stages, name) ?? {}), { ...CONFIG, place: own(stages, name) ? ['stages', name] : [] })
-  for (const name of Object.keys(stages)) forStage(name)
-  const config = forStage(stage ?? '')
-  return { ...config, name: config.name ?? nameFromFolder(root), stages: Object.keys(stages) }
+  function withOverrides(overrides: unknown, place: Path): ProjectConfig {
+    const config = check(merge(base, overrides), { ...CONFIG, place })
+    return { ...config, name: config.name ?? nameFromFolder(root), stages: Object.keys(stages) }
+  }
+  return {
+    stages: mapValues(stages, (overrides, name) => withOverrides(overrides, ['stages', name])),
+    base: withOverrides({}, []),
+  }
 }
+
+/** The config for a stage, or without one for the local runtime. */
+export function configFor({ base, stages }: Configs, stage?: string): ProjectConfig {
+  if (stage !== undefined) parseOrThrow(stageName, stage, { file: 'The stage', place: [] })
+  return own(stages, stage ?? '') ?? base
+}
+
+export const loadConfig = async (root: string, stage?: string): Promise<ProjectConfig> =>
+  configFor(await loadConfigs(root), stage)
 
 function check(written: unknown, origin: Origin): z.output<typeof stageConfig> {
   const config = parseOrThrow(stageConfig, written, origin)

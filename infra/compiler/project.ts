@@ -2,7 +2,7 @@ import { realpathSync } from 'node:fs'
 import type { Manifest } from '../../shared/manifest.ts'
 import { didYouMean } from '../../shared/schema/suggest.ts'
 import { functionNameOf, isNested } from '../placement.ts'
-import { loadConfig, type ProjectConfig } from './config.ts'
+import { type Configs, configFor, loadConfigs, type ProjectConfig } from './config.ts'
 import { discover, readJsonTools } from './discover.ts'
 import { evaluate } from './evaluate.ts'
 import { findToolFiles } from './files.ts'
@@ -13,8 +13,13 @@ import { type CheckedTool, checkTool, isEnabled } from './tool.ts'
 
 export interface Project {
   readonly root: string
+  /** The stage that it was loaded for, and that stage's config. */
+  readonly stage?: string
   readonly config: ProjectConfig
+  readonly configs: Configs
   readonly manifest: Manifest
+  /** Every tool as its file has it, enabled or not. */
+  readonly found: readonly Found[]
   /** The enabled tools, by name. */
   readonly tools: readonly CheckedTool[]
   /** Those that the config turns off. They are not checked, since being broken is a reason to. */
@@ -25,7 +30,8 @@ export interface Project {
 export async function loadProject(folder: string, stage?: string): Promise<Project> {
   const root = realpathSync(folder)
   const files = findToolFiles(root)
-  const config = await loadConfig(root, stage)
+  const configs = await loadConfigs(root)
+  const config = configFor(configs, stage)
   const found = await discover(root, files, config)
   const tools = checkAll(root, found, config)
   checkReferences(config, found)
@@ -42,7 +48,8 @@ export async function loadProject(folder: string, stage?: string): Promise<Proje
     monitoring,
     tools: tools.map(({ spec }) => spec),
   }
-  return { root, config, tools, manifest, disabled: found.filter((tool) => !isEnabled(tool, config)) }
+  const disabled = found.filter((tool) => !isEnabled(tool, config))
+  return { root, stage, config, configs, found, tools, manifest, disabled }
 }
 
 /** The tools of one file, which need not be part of a project, nor have handlers. */

@@ -24,6 +24,7 @@ test('a new folder becomes a project whose own tests pass', async () => {
   expect(stdout).toContain("cd 'My Tools'\n  npm install\n  npm start")
   expect(project.read('My Tools/pertool.config.ts')).toContain("name: 'My-Tools'")
   expect(project.read('My Tools/.gitignore')).toBe('node_modules/\ncdk.out/\n.pertool/\n.env\n')
+  expect(project.read('My Tools/pertool.lock.json')).toContain('"create_note": { "keys": [null] }')
   const { name, dependencies, devDependencies } = packageOf(project, 'My Tools')
   expect(name).toBe('my-tools')
   expect(resolve(root, dependencies.pertool.replace('file:', ''))).toBe(resolve(REPO))
@@ -53,8 +54,9 @@ test('what a folder already has is kept', async () => {
     'package.json': JSON.stringify(theirs, null, '\t'),
     '.gitignore': '/node_modules\n.env',
   })
-  const { stdout } = await init(project)
+  const { stdout, stderr } = await init(project)
 
+  expect(stderr).toMatch(/not-installed-yet[\s\S]*run npx pertool lock/)
   expect(packageOf(project)).toEqual({
     ...theirs,
     devDependencies: { ...theirs.devDependencies, 'aws-cdk': expect.any(String), constructs: expect.any(String) },

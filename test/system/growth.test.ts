@@ -5,7 +5,7 @@ import { GetSecretValueCommand, PutSecretValueCommand, SecretsManagerClient } fr
 import { beforeAll, beforeEach, expect, test } from 'vitest'
 import { startGateway } from '../../dist/cli/local/gateway.js'
 import { callerKeySecret } from '../../dist/shared/manifest.js'
-import { BIN } from '../support/cli.ts'
+import { BIN, pertool } from '../support/cli.ts'
 import { ACCOUNT, clientOptions, REGION, startAccount } from '../support/deploy/account.ts'
 import { startLambda } from '../support/deploy/lambda.ts'
 import { clientOf } from '../support/http.ts'
@@ -161,6 +161,7 @@ test('the 82nd tool changes its own nested stack and then the router, and touche
 
 test('going back to 80 tools is as safe', async () => {
   for (const tool of ['added', 'later']) rmSync(join(project.root, `functions/${tool}.ts`))
+  await pertool(project, ['lock', '--accept', 'later'])
   const places = (functions) => functions.map(({ stack, FunctionName }) => `${stack} ${FunctionName}`).sort()
   expect(places(await deploy())).toEqual(places(before))
   expect(await stepsOfLastDeploy()).toEqual([

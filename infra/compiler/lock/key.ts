@@ -1,0 +1,57 @@
+import { type TransformOptions, transform } from 'esbuild'
+import type { Position } from '../../../shared/schema/position.ts'
+import { namesIn, parseTemplate } from '../../../shared/tool/template.ts'
+import { isParameter } from '../declarations.ts'
+
+/** A template, a function's source, or `null` for no key. */
+export type WrittenKey = string | { readonly function: string } | null
+
+export interface Key {
+  readonly written: WrittenKey
+  /** The same for two ways to write one key. It is never stored, so a new esbuild raises no alarm. */
+  readonly form: string
+}
+
+const functions = new Map<string, Promise<Key>>()
+
+export async function keyOf(written: WrittenKey): Promise<Key> {
+  if (written === null) return { written, form: 'none' }
+  if (typeof written === 'string') return { written, form: JSON.stringify(parseTemplate(written)) }
+  const key = functions.get(written.function) ?? functionKey(written.function)
+  functions.set(written.function, key)
+  return key
+}
+
+async function functionKey(source: string): Promise<Key> {
+  const asExpression = source.replace(/^(async\s+)?(?!(?:async|function)\b)[\w$]+\s*\(/, '$1function (')
+  const tidy = await reprint(asExpression, { minifyWhitespace: true })
+  // Twice, because the short names are chosen by the letters of the text that goes in.
+  const form = await reprint(await reprint(tidy, { minify: true }), { minify: true })
+  return { written: { function: tidy }, form: `function ${form}` }
+}
+
+/** What is no JavaScript, such as the text of a bound function, stays as it is. */
+const reprint = (source: string, options: TransformOptions): Promise<string> =>
+  transform(`key=${source}`, { ...options, charset: 'utf8', legalComments: 'none' }).then(
+    ({ code }) => code.replace(/^key=|;\n$/g, ''),
+    () => source,
+  )
+
+/** The arguments of a template that today's schema does not have. */
+export const lostArguments = ({ written }: Key, input: Position): string[] =>
+  typeof written === 'string' ? namesIn(written, 'argument').filter((name) => !isParameter(name, input)) : []
+
+/** Whether `later` is `earlier`, but with other names for the arguments that are gone. */
+export function hasRenamedArguments(earlier: Key, later: Key, input: Position): boolean {
+  const lost = lostArguments(earlier, input)
+  if (lost.length === 0 || typeof earlier.written !== 'string' || typeof later.written !== 'string') return false
+  const [before, after] = [parseTemplate(earlier.written), parseTemplate(later.written)]
+  return (
+    before.length === after.length &&
+    before.every((part, index) =>
+      part.kind === 'argument' && lost.includes(part.name)
+        ? after[index]?.kind === 'argument'
+        : JSON.stringify(part) === JSON.stringify(after[index]),
+    )
+  )
+}

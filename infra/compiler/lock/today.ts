@@ -1,0 +1,97 @@
+import { isDeepStrictEqual } from 'node:util'
+import { own } from '../../../shared/json/json.ts'
+import type { ToolSpec } from '../../../shared/manifest.ts'
+import { Position } from '../../../shared/schema/position.ts'
+import type { ProjectConfig } from '../config.ts'
+import { discover } from '../discover.ts'
+import { findToolFiles } from '../files.ts'
+import type { Found } from '../found.ts'
+import { formerNamesOf, nameOf } from '../names.ts'
+import { BuildError } from '../problems.ts'
+import type { Project } from '../project.ts'
+import { checkTool, isEnabled, overridesFor } from '../tool.ts'
+import type { History } from './file.ts'
+import { type Key, keyOf, type WrittenKey } from './key.ts'
+
+/** A tool as the project has it now, in one stage. Its own name and key are the last of its history. */
+export interface ToolToday extends History {
+  readonly spec: ToolSpec
+  readonly input: Position
+  /** Those of its keys that its `formerly` gives. */
+  readonly formerKeys: readonly Key[]
+  /** Whether the config gives its `formerly`, so that one on the tool would do nothing. */
+  readonly isOverridden: boolean
+}
+
+export interface Today {
+  readonly name: string
+  readonly tools: readonly ToolToday[]
+  /** The names of the tools that the stage cannot deploy, being disabled or broken there. They are not gone. */
+  readonly dormant: readonly string[]
+}
+
+/** The project under any stage's config, whichever it was loaded for. Nothing if that stage's tools don't load. */
+export async function todayIn(project: Project, config: ProjectConfig): Promise<Today | undefined> {
+  const found = await foundIn(project, config).catch(unlessBuildError)
+  if (!found) return undefined
+  const checked = new Map(project.tools.map(({ spec }) => [spec.name, spec]))
+
+  function specOf(tool: Found): ToolSpec | undefined {
+    if (!isEnabled(tool, config)) return undefined
+    const isAsLoaded = isDeepStrictEqual(overridesFor(tool, config), overridesFor(tool, project.config))
+    try {
+      return (isAsLoaded && checked.get(nameOf(tool))) || checkTool(project.root, tool, config).spec
+    } catch (error) {
+      return unlessBuildError(error)
+    }
+  }
+
+  const tools: ToolToday[] = []
+  const dormant: string[] = []
+  for (const tool of found) {
+    const spec = specOf(tool)
+    if (spec) tools.push(await describe(spec, tool, config))
+    else dormant.push(nameOf(tool), ...formerNamesOf(tool, config).map(({ name }) => name))
+  }
+  return { name: config.name, tools, dormant }
+}
+
+/** Another stage's problems are reported when that stage is built. */
+function unlessBuildError(error: unknown): undefined {
+  if (!(error instanceof BuildError)) throw error
+  return undefined
+}
+
+/** Loading takes long, and only a toolkit's config can change which tools there are. */
+async function foundIn({ root, found, config: loaded }: Project, config: ProjectConfig): Promise<readonly Found[]> {
+  const hasOtherTools = found.some(
+    ({ group }) => group && !isDeepStrictEqual(own(config.tools, group)?.config, own(loaded.tools, group)?.config),
+  )
+  return hasOtherTools ? discover(root, findToolFiles(root), config) : found
+}
+
+async function describe(spec: ToolSpec, tool: Found, config: ProjectConfig): Promise<ToolToday> {
+  const { formerly = [], businessKey = null } = spec
+  const written = (key: string | true | null, source = ''): WrittenKey => (key === true ? { function: source } : key)
+  const formerKeys = await Promise.all(
+    formerly.flatMap(({ businessKey: key }, index) =>
+      key === undefined ? [] : [keyOf(written(key, tool.keyFunctions?.former[index]))],
+    ),
+  )
+  const keys = [...formerKeys, await keyOf(written(businessKey, tool.keyFunctions?.current))]
+  const [first = spec.name, ...later] = [...formerly.flatMap(({ name }) => name ?? []), spec.name].filter(
+    (name, index, names) => name !== names[index - 1],
+  )
+  return {
+    spec,
+    input: new Position(spec.inputSchema),
+    names: [first, ...later],
+    keys: keys.filter(({ form }, index) => form !== keys[index - 1]?.form),
+    formerKeys,
+    isOverridden: overridesFor(tool, config).formerly !== undefined,
+  }
+}
+
+/** Whether the lock starts to note it: its records are what keeps an action from being done twice. */
+export const isGuarded = ({ spec: { effect }, keys }: ToolToday): boolean =>
+  effect === 'write' || (effect === 'idempotent' && keys.some(({ written }) => written !== null))
