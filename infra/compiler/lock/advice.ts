@@ -66,7 +66,7 @@ function explain(broken: Break, stage: string): Pick<Change, 'what' | 'keep' | '
     const key = was.keys.at(-1)
     return {
       what: `${name} is now a read, which runs every time and does not look at the calls that it has recorded.`,
-      keep: `undo that, in ${is.spec.file} or in ${CONFIG.file}`,
+      keep: `make it a write again (or idempotent, if it was), in ${is.spec.file} or in ${CONFIG.file}`,
       paste: `effect: 'write',${key?.written ? ` idempotencyKey: ${sourceOf(key)},` : ''}`,
     }
   }

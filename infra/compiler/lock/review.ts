@@ -30,7 +30,8 @@ export async function reviewLock(project: Project, accept?: string | true): Prom
 
   for (const stage of new Set([BASE, ...Object.keys(stages), ...before.keys()])) {
     const noted = notedFor(before, stage)
-    const today = await todayIn(project, own(stages, stage) ?? base)
+    const config = own(stages, stage) ?? base
+    const today = await todayIn(project, config)
     const breaks = today ? breaksIn(noted, today) : []
     const forgotten = breaks.filter((each) => accept === true || (accept && isAbout(accept, each)))
     const left = breaks.filter((each) => !forgotten.includes(each))
@@ -42,7 +43,7 @@ export async function reviewLock(project: Project, accept?: string | true): Prom
 
     const kept = forget(noted, forgotten)
     // A new tool may yet turn out to be a lost one under another name, and must not be noted as a tool of its own.
-    after.set(stage, today && left.length === 0 ? noteAll(kept, today) : { ...kept, name: kept.name ?? base.name })
+    after.set(stage, today && left.length === 0 ? noteAll(kept, today) : { ...kept, name: kept.name ?? config.name })
   }
   return {
     changes: [...changes.values()],
