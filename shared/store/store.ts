@@ -1,6 +1,6 @@
 import { MAX_ITEM_VALUE_BYTES } from '../limits.ts'
 
-const MAX_KEY_BYTES = 1024
+export const MAX_KEY_BYTES = 1024
 
 export interface ReadonlyStore {
   /** Sees every write that came before it. */

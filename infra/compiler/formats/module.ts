@@ -16,6 +16,8 @@ export interface Adapted {
   readonly code: Code
   /** Tools of one name and one identity are one tool, however many modules export it. */
   readonly identity: unknown
+  /** It has AweeClaw's `publishData` and `getSharedData`, which keep their values in its store. */
+  readonly hasSharedData?: boolean
   /** Its toolkit, whose overrides it shares. */
   readonly group?: string
 }
