@@ -2,6 +2,8 @@ import type { ScenarioToolDefinition } from 'pertool/aweeclaw'
 
 export const leaveHandoverNote: ScenarioToolDefinition = {
   name: 'leave_handover_note',
+  // The note is for whoever works the next shift, not for the user who leaves it.
+  sharedData: 'everyone',
   definition: {
     description: "Leave a note for a team's next shift. Replaces the note that is there, and returns it.",
     descriptionZh: '给某个团队的下一班留言。新留言会替换原有留言，并返回原有内容。',

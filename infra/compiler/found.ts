@@ -31,6 +31,8 @@ export interface Found extends Origin {
   readonly declares?: Declaration
   /** It is a contract, whose `execute` has to come from the module beside it. */
   readonly needsHandler?: boolean
+  /** It has AweeClaw's `publishData` and `getSharedData`, which keep their values in its store. */
+  readonly hasSharedData?: boolean
   /** Its toolkit, whose overrides it shares. */
   readonly group?: string
   /** Gives its `ToolDefinition`. */

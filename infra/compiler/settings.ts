@@ -58,6 +58,7 @@ export const settings = z
       .max(30 * 86_400),
     settleSeconds: z.int().min(0),
     duplicates: z.enum(['refuse', 'allow']),
+    sharedData: z.enum(['user', 'everyone']),
     requireApproval: z.boolean(),
     idempotencyKey: z.string(),
     formerly: formerlyWith(z.string()),

@@ -1,5 +1,6 @@
 import * as z from 'zod'
 import type { ToolOverrides } from '../../shared/config.ts'
+import { personalNamespaceOf } from '../../shared/formats/aweeclaw/owners.ts'
 import { formatPath, type JsonObject, own } from '../../shared/json/json.ts'
 import { toPlain } from '../../shared/json/plain.ts'
 import type { ToolSpec } from '../../shared/manifest.ts'
@@ -83,6 +84,7 @@ export function checkTool(root: string, found: Found, config?: ProjectConfig): C
     timeoutSeconds: 20,
     memoryMb: 512,
     ...fields,
+    store: storeOf(found, fields, originOf('sharedData')),
     file: found.file,
     inputSchema: schemas.inputSchema?.json ?? NO_ARGUMENTS,
     outputSchema: schemas.outputSchema?.json,
@@ -130,6 +132,17 @@ export const overridesFor = ({ data, group = '' }: Found, config?: ProjectConfig
 })
 
 export const isEnabled = (tool: Found, config?: ProjectConfig): boolean => overridesFor(tool, config).enabled !== false
+
+function storeOf({ hasSharedData }: Found, { store, sharedData }: ToolSettings, origin: Origin): string | undefined {
+  if (sharedData && !hasSharedData) {
+    throw problem(
+      origin,
+      ['sharedData'],
+      "does nothing here: only AweeClaw's TypeScript tools have shared data. Leave it out.",
+    )
+  }
+  return store && hasSharedData && sharedData !== 'everyone' ? personalNamespaceOf(store) : store
+}
 
 function checkSchemas(
   found: Found,

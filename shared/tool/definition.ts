@@ -59,6 +59,8 @@ export interface ToolSettings {
   settleSeconds?: number
   /** `allow` runs a write again although an identical one may be under way, or its end unknown. Default: `refuse`. */
   duplicates?: 'refuse' | 'allow'
+  /** For AweeClaw's TypeScript tools: whose data `publishData` and `getSharedData` reach. Default: `user`. */
+  sharedData?: 'user' | 'everyone'
 }
 
 /** A name or a business key that a tool has had. A field that is left out has not changed since. */

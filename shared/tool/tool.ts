@@ -9,6 +9,7 @@ export const RUNTIME_SETTINGS = [
   'scopes',
   'secrets',
   'store',
+  'sharedData',
   'timeoutSeconds',
   'retentionDays',
   'businessKey',

@@ -93,7 +93,7 @@ test('the example of each format works offline', async () => {
     text: 'INC-12345678901: [hidden], [hidden]',
   })
 
-  await output('leave_handover_note', { team: 'network', note: 'Switch 3 is down' }, 'a')
+  await desk.call('leave_handover_note', { team: 'network', note: 'Switch 3 is down' }, { key: 'a', user: 'u1' })
   expect(await output('leave_handover_note', { team: 'network', note: 'All is well' }, 'b')).toEqual({
     replaced: 'Switch 3 is down',
   })

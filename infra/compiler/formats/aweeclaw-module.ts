@@ -25,5 +25,5 @@ export const aweeclawModule: ModuleFormat = (exported, config) => {
     valueCode(scenarioId),
     ...database,
   )
-  return [{ definition, code, identity: value }]
+  return [{ definition, code, identity: value, hasSharedData: true }]
 }

@@ -36,6 +36,7 @@ export function fromScenarioTool(
     descriptionZh,
     inputSchema: parameters,
     store: `scenario/${/^[\w./-]{1,150}$/.test(scenarioId) ? scenarioId : digest(scenarioId)}`,
+    sharedData: tool.sharedData,
     async execute(input, ctx) {
       const shared = await SharedData.load(ctx)
       const context: Omit<ToolExecutionContext, 'workspacePath'> = {

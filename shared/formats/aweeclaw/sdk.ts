@@ -6,6 +6,8 @@ export interface ScenarioToolDefinition {
   name: string
   definition: { name?: string; description?: string; descriptionZh?: string; parameters?: JsonSchema }
   executor: ToolExecutor
+  /** pertool's own field. With `everyone`, all users see what it publishes. Default: each `user` has their own. */
+  sharedData?: 'user' | 'everyone'
 }
 
 export type ToolExecutor = (
