@@ -75,6 +75,10 @@ export const isLong = ({ timeoutSeconds }: Traits): boolean => timeoutSeconds > 
 /** Whether its calls may have to run from their records, later. */
 export const mayWait = (tool: Traits): boolean => isLong(tool) || Boolean(tool.suspends || tool.requireApproval)
 
+/** Whether a call of it is held back by an identical one. A business key does that by itself. */
+export const refusesDuplicates = (tool: Pick<ToolSpec, 'effect' | 'businessKey' | 'duplicates'>): boolean =>
+  tool.effect === 'write' && tool.businessKey === undefined && tool.duplicates !== 'allow'
+
 /** Whether any call of this tool can leave a record. Others get no ledger client and no right to the ledger. */
 export const usesLedger = (tool: Traits): boolean => tool.effect !== 'read' || mayWait(tool)
 

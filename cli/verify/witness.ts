@@ -13,7 +13,7 @@ import { type Act, GRACE_MS, isReal, Script } from './script.ts'
 
 interface Definition {
   execute(input: unknown, ctx: ToolContext): unknown
-  toModelOutput?(output: unknown): unknown
+  toModelOutput?(output: unknown, ctx: unknown): unknown
   reconcile?(): unknown
 }
 
@@ -77,9 +77,9 @@ export function witnessed(definition: Definition, path: string): Definition {
     return ACTS[act](given, (ctx) => timed(script, () => definition.execute(input, ctx)), script)
   }
 
-  function toModelOutput(output: unknown): unknown {
+  function toModelOutput(output: unknown, ctx: unknown): unknown {
     noteOutput(script, output)
-    return definition.toModelOutput?.(output)
+    return definition.toModelOutput?.(output, ctx)
   }
 
   return {

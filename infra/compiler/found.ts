@@ -1,6 +1,7 @@
 import type { Declaration } from '../../shared/executors/executor.ts'
 import type { Path } from '../../shared/json/json.ts'
 import type { JsonSchema } from '../../shared/schema/position.ts'
+import type { Pattern } from '../../shared/schema/slow-patterns.ts'
 import type { SchemaField } from '../../shared/tool/tool.ts'
 import type { KeyFunctions } from './key-functions.ts'
 import { sharedModule } from './package.ts'
@@ -15,6 +16,8 @@ export interface Code {
 export interface FoundSchema {
   readonly json: JsonSchema
   readonly isZod: boolean
+  /** Those of a zod schema, with the flags that its JSON lacks. */
+  readonly patterns?: readonly Pattern[]
   /** Where it is within the tool, if not under the name that `defineTool` has for it. */
   readonly place?: Path
 }
@@ -26,11 +29,15 @@ export interface Found extends Origin {
   /** The names of its fields that are functions. */
   readonly functions: readonly string[]
   readonly keyFunctions?: KeyFunctions
+  /** The names, as its author wrote them, of its functions that are generators. */
+  readonly generators?: readonly string[]
   readonly schemas: Partial<Record<SchemaField, FoundSchema>>
   /** What its executor says of it, if its `execute` is one. */
   readonly declares?: Declaration
   /** It is a contract, whose `execute` has to come from the module beside it. */
   readonly needsHandler?: boolean
+  /** It has AweeClaw's `publishData` and `getSharedData`, which keep their values in its store. */
+  readonly hasSharedData?: boolean
   /** Its toolkit, whose overrides it shares. */
   readonly group?: string
   /** Gives its `ToolDefinition`. */

@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { isExecutor } from '../../shared/executors/executor.ts'
 import { formatPath, isObject, own, type Path } from '../../shared/json/json.ts'
 import { toPlain } from '../../shared/json/plain.ts'
@@ -10,10 +12,12 @@ import { aweeclawModule } from './formats/aweeclaw-module.ts'
 import type { Adapted, Exported, ModuleFormat } from './formats/module.ts'
 import { native } from './formats/native.ts'
 import { type Found, importOf } from './found.ts'
+import { generatorsAmong } from './generators.ts'
 import { keyFunctionsOf } from './key-functions.ts'
 import { BuildError, CONFIG, collect, collectAsync, type Origin, problem, problemAt } from './problems.ts'
+import { constantsIn, isConstant } from './sources.ts'
 import type { Modules } from './worker.ts'
-import { zodToJsonSchema } from './zod.ts'
+import { zodPatterns, zodToJsonSchema } from './zod.ts'
 
 const FORMATS: readonly ModuleFormat[] = [native, aweeclawModule, aime]
 
@@ -21,29 +25,38 @@ export interface Inspection {
   readonly tools: Found[]
   /** The names of the functions that each module exports, which may be a contract's handlers. */
   readonly functions: Record<string, string[]>
+  /** Those of them that are generators. */
+  readonly generators: Record<string, string[]>
 }
 
 type Placed = Adapted & Origin
 
 /** Finds the tools among modules' exports and describes them as data. Runs in the thread that loaded the modules. */
 export async function inspect(modules: Modules, config: ProjectConfig | undefined): Promise<Inspection> {
-  const byModule = collect(modules, (module) =>
-    exportsOf(module).flatMap((exported) =>
-      FORMATS.flatMap((format) => format(exported, config)).map((tool) => ({
-        ...tool,
-        file: exported.file,
-        place: exported.place,
-        keyFunctions: keyFunctionsOf(tool.definition, module.bundle),
-      })),
-    ),
-  )
-  const tools = distinct(byModule)
+  const tools = distinct(collect(modules, (module) => toolsOf(module, config)))
   const functions = modules.map(({ file, exports }) => [
     file,
     Object.keys(exports).filter((name) => typeof exports[name] === 'function'),
   ])
   if (config) await collectAsync(tools, (tool) => checkConfig(tool, config.tools))
-  return { tools: collect(tools, describe), functions: Object.fromEntries(functions) }
+  const generators = Object.fromEntries(modules.map(({ file, exports }) => [file, generatorsAmong(exports)]))
+  return { tools: collect(tools, describe), functions: Object.fromEntries(functions), generators }
+}
+
+/** Beside an exported tool, a constant that is not exported is a draft or a part, which its author has not offered. */
+function toolsOf(module: Modules[number], config: ProjectConfig | undefined): Placed[] {
+  const adapt = (exported: Exported): Placed[] =>
+    FORMATS.flatMap((format) => format(exported, config)).map((tool) => ({
+      ...tool,
+      file: exported.file,
+      place: exported.place,
+      keyFunctions: keyFunctionsOf(tool.definition, module.bundle),
+    }))
+  const all = exportsOf(module)
+  const tools = all.filter(({ place }) => !isConstant(place[0])).flatMap(adapt)
+  if (tools.length > 0 || !all.some(({ place }) => isConstant(place[0]))) return tools
+  const constants = constantsIn(readFileSync(join(module.root, module.file), 'utf8'))
+  return all.filter(({ place }) => constants.includes(String(place[0]))).flatMap(adapt)
 }
 
 function exportsOf({ file, exports }: Modules[number]): Exported[] {
@@ -74,14 +87,15 @@ function distinct(byModule: Placed[][]): Placed[] {
   )
 }
 
-function describe({ definition, identity: _, ...tool }: Placed): Found {
+function describe({ definition, identity: _, wrapped, ...tool }: Placed): Found {
   const data: Record<string, unknown> = {}
   const functions: string[] = []
   const schemas: Found['schemas'] = {}
   for (const [name, value] of Object.entries(definition)) {
     const field = SCHEMA_FIELDS.find((each) => each === name)
     if (value === undefined) continue
-    if (field && isZod(value)) schemas[field] = { json: zodToJsonSchema(value, field, tool), isZod: true }
+    if (field && isZod(value))
+      schemas[field] = { json: zodToJsonSchema(value, field, tool), isZod: true, patterns: zodPatterns(value) }
     else if (field && isObject(value) && !Object.values(value).some(isZod))
       schemas[field] = { json: value, isZod: false }
     else if (field) throw problem(tool, [field], 'must be a zod schema, such as z.object({ … }), or a JSON Schema')
@@ -89,7 +103,8 @@ function describe({ definition, identity: _, ...tool }: Placed): Found {
     else data[name] = toPlain(value)
   }
   const execute: unknown = definition.execute
-  return { ...tool, data, functions, schemas, declares: isExecutor(execute) ? execute.declares : undefined }
+  const generators = generatorsAmong({ ...definition, ...wrapped })
+  return { ...tool, data, functions, generators, schemas, declares: isExecutor(execute) ? execute.declares : undefined }
 }
 
 /** A string that holds a secret has no value yet, so it is checked when the tool runs. */

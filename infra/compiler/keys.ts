@@ -1,6 +1,7 @@
 import type { JsonObject, Path } from '../../shared/json/json.ts'
 import type { ToolSpec } from '../../shared/manifest.ts'
 import type { Position } from '../../shared/schema/position.ts'
+import { namesInKey } from '../../shared/tool/business-key.ts'
 import { namesIn } from '../../shared/tool/template.ts'
 import { checkPlaceholder } from './declarations.ts'
 import { type Origin, problem } from './problems.ts'
@@ -22,7 +23,7 @@ export function checkKeys(tool: Keyed, input: Position, originOf: (field: string
     if (key === true) return
     if (namesIn(key, 'secret').length > 0) throw fail('cannot use a secret')
     const used = namesIn(key, 'argument')
-    if (used.length === 0) {
+    if (namesInKey(key).length === 0) {
       throw fail(`is ${JSON.stringify(key)} for every call. Put an argument's name in braces, as in '{order_id}'.`)
     }
     for (const name of used) checkPlaceholder(name, input, origin, path, advice)

@@ -1,11 +1,11 @@
 import * as z from 'zod'
-import { READ_RESULT } from '../../shared/model/contract.ts'
+import { builtInNamed } from '../../shared/model/contract.ts'
 import type { Former } from '../../shared/tool/definition.ts'
 
 export const toolName = z
   .string()
   .regex(/^[\w.-]{1,128}$/, 'use 1 to 128 letters, digits, and _ . -')
-  .refine((name) => ![READ_RESULT.name, 'repeat_call'].includes(name), "that is the name of pertool's own tool")
+  .refine((name) => !builtInNamed(name), "that is the name of pertool's own tool")
 
 export const SECRET_NAME = /^[A-Za-z_]\w{0,127}$/
 
@@ -58,6 +58,7 @@ export const settings = z
       .max(30 * 86_400),
     settleSeconds: z.int().min(0),
     duplicates: z.enum(['refuse', 'allow']),
+    sharedData: z.enum(['user', 'everyone']),
     requireApproval: z.boolean(),
     idempotencyKey: z.string(),
     formerly: formerlyWith(z.string()),

@@ -1,5 +1,6 @@
 import * as z from 'zod'
 import type { ToolOverrides } from '../../shared/config.ts'
+import { personalNamespaceOf } from '../../shared/formats/aweeclaw/owners.ts'
 import { formatPath, type JsonObject, own } from '../../shared/json/json.ts'
 import { toPlain } from '../../shared/json/plain.ts'
 import type { ToolSpec } from '../../shared/manifest.ts'
@@ -15,6 +16,7 @@ import { shippedWith } from './files.ts'
 import type { Code, Found, FoundSchema } from './found.ts'
 import { tidy } from './json-schema.ts'
 import { checkKeys, keyDefaultsOf } from './keys.ts'
+import { type PlacedPattern, patternsOf } from './patterns/slow.ts'
 import { CONFIG, type Origin, parseOrThrow, problem } from './problems.ts'
 import { formerlyWith, SECRET_NAME, settings, toolName } from './settings.ts'
 
@@ -23,7 +25,12 @@ export interface CheckedTool {
   readonly spec: ToolSpec
   readonly code: Code
   /** A schema that is not precompiled is zod, and is taken from the definition. */
-  readonly schemas: Partial<Record<SchemaField, { readonly json: JsonSchema; readonly precompiled?: Precompiled }>>
+  readonly schemas: Partial<
+    Record<
+      SchemaField,
+      { readonly json: JsonSchema; readonly precompiled?: Precompiled; readonly patterns: readonly PlacedPattern[] }
+    >
+  >
 }
 
 const NO_ARGUMENTS = { type: 'object', properties: {} }
@@ -83,6 +90,7 @@ export function checkTool(root: string, found: Found, config?: ProjectConfig): C
     timeoutSeconds: 20,
     memoryMb: 512,
     ...fields,
+    store: storeOf(found, fields, originOf('sharedData')),
     file: found.file,
     inputSchema: schemas.inputSchema?.json ?? NO_ARGUMENTS,
     outputSchema: schemas.outputSchema?.json,
@@ -131,6 +139,17 @@ export const overridesFor = ({ data, group = '' }: Found, config?: ProjectConfig
 
 export const isEnabled = (tool: Found, config?: ProjectConfig): boolean => overridesFor(tool, config).enabled !== false
 
+function storeOf({ hasSharedData }: Found, { store, sharedData }: ToolSettings, origin: Origin): string | undefined {
+  if (sharedData && !hasSharedData) {
+    throw problem(
+      origin,
+      ['sharedData'],
+      "does nothing here: only AweeClaw's TypeScript tools have shared data. Leave it out.",
+    )
+  }
+  return store && hasSharedData && sharedData !== 'everyone' ? personalNamespaceOf(store) : store
+}
+
 function checkSchemas(
   found: Found,
   replaced: Partial<Record<SchemaField, JsonSchema>>,
@@ -144,7 +163,11 @@ function checkSchemas(
     const { file, place } = replaced[field] ? inConfig : found
     const origin = { file, place: [...place, ...(schema.place ?? [field])] }
     const tidied = schema.isZod ? schema.json : tidy(schema.json)
-    schemas[field] = { json: tidied, precompiled: schema.isZod ? undefined : precompile(tidied, origin) }
+    schemas[field] = {
+      json: tidied,
+      precompiled: schema.isZod ? undefined : precompile(tidied, origin),
+      patterns: patternsOf(schema, origin),
+    }
   }
   return schemas
 }

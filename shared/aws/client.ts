@@ -7,13 +7,22 @@ import { Sha256 } from './sha256.ts'
 /** How many milliseconds this invocation has left. */
 export type TimeLeft = () => number
 
+/** The SDK has 50, and a request that waits for one runs into the connection timeout without ever being sent. */
+export const ENOUGH_SOCKETS = { httpAgent: { maxSockets: Infinity }, httpsAgent: { maxSockets: Infinity } }
+
 /**
  * For DynamoDB and Secrets Manager, which answer in milliseconds: a silent connection is better tried again than
  * waited for. Every request that pertool makes of them is safe to repeat.
  */
 export const QUICK_CLIENT = {
   maxAttempts: 4,
-  requestHandler: { connectionTimeout: 2000, requestTimeout: 4000, throwOnRequestTimeout: true, socketTimeout: 0 },
+  requestHandler: {
+    connectionTimeout: 2000,
+    requestTimeout: 4000,
+    throwOnRequestTimeout: true,
+    socketTimeout: 0,
+    ...ENOUGH_SOCKETS,
+  },
 }
 
 /** Enough to log the failure, for which the source map is read, even on a small share of a CPU. */
@@ -66,6 +75,7 @@ export function inTime<Command extends { input: object }, Reply>(
   timeLeft: TimeLeft,
   command: Command,
   send: (command: Command) => Promise<Reply>,
+  reserveMs = ANSWERING_MS,
 ): Promise<Reply> {
   const controller = new AbortController()
   signals.set(command.input, controller.signal)
@@ -73,7 +83,7 @@ export function inTime<Command extends { input: object }, Reply>(
     const timer = setTimeout(() => {
       controller.abort()
       reject(controller.signal.reason)
-    }, timeLeft() - ANSWERING_MS)
+    }, timeLeft() - reserveMs)
     void send(command)
       .then(resolve, reject)
       .finally(() => clearTimeout(timer))

@@ -5,12 +5,16 @@ import { Errands } from '../ledger/errands.ts'
 import { Ledger } from '../ledger/ledger.ts'
 import { createLogger } from '../log/logger.ts'
 import { LIVE_ALIAS, type Manifest, type ToolSpec } from '../manifest.ts'
-import type { Backend, Invocation } from '../router/backend.ts'
-import { inTime, settingsFor, type TimeLeft, tuned } from './client.ts'
+import { ANSWERING_MS, type Backend, type Invocation } from '../router/backend.ts'
+import { ENOUGH_SOCKETS, inTime, settingsFor, type TimeLeft, tuned } from './client.ts'
 
 /** The SDK must not retry by itself: only the dispatcher knows what a second invocation would mean. */
 const client = tuned(
-  new LambdaClient({ maxAttempts: 1, requestHandler: { connectionTimeout: 3000 }, ...settingsFor('LAMBDA') }),
+  new LambdaClient({
+    maxAttempts: 1,
+    requestHandler: { connectionTimeout: 3000, ...ENOUGH_SOCKETS },
+    ...settingsFor('LAMBDA'),
+  }),
 )
 
 const functionOf = (tool: ToolSpec): InvokeCommandInput => ({
@@ -24,10 +28,10 @@ export function openBackend(timeLeft: TimeLeft, { approvals, platforms }: Manife
   const hasListeners =
     approvals.webhookUrl || Object.values(platforms).some((each) => 'invokeUrl' in each || 'apiUrl' in each)
 
-  async function send(input: InvokeCommandInput, event: object): Promise<Invocation> {
+  async function send(input: InvokeCommandInput, event: object, reserveMs?: number): Promise<Invocation> {
     const command = new InvokeCommand({ ...input, Payload: JSON.stringify(event) })
     try {
-      const { FunctionError, Payload } = await inTime(timeLeft, command, (it) => client.send(it))
+      const { FunctionError, Payload } = await inTime(timeLeft, command, (it) => client.send(it), reserveMs)
       // The payload of a function error is left unread: it has not been through the tool's redactor.
       if (FunctionError) return { result: 'died' }
       return { result: 'answered', outcome: JSON.parse(Payload?.transformToString() || 'null') }
@@ -48,7 +52,7 @@ export function openBackend(timeLeft: TimeLeft, { approvals, platforms }: Manife
     timeLeft,
     ledger: new Ledger(rows, Date.now),
     errands: new Errands(rows, Date.now),
-    invoke: (tool, event) => send(functionOf(tool), event),
+    invoke: (tool, event) => send(functionOf(tool), event, ANSWERING_MS),
     enqueue: (tool, event) => sendEvent(functionOf(tool), event),
     nudge: async (about) => (hasListeners ? sendEvent({ FunctionName: setting('PERTOOL_SWEEPER') }, about) : undefined),
   }

@@ -17,15 +17,35 @@ export interface ToolCall {
   readonly sessionId?: string
   /** The `Idempotency-Key` header, or the platform's own id for the call. The same on every redelivery. */
   readonly requestKey?: string
-  /** For a door without such ids: with no other key, the same arguments are the same call until this long after it settles. */
+  /** Set by model doors alone: for how long a success that the model may have missed holds an identical write back. */
   readonly duplicateWindowSeconds?: number
+  /** Set by a door that has no ids for its calls. A write is then known by its arguments alone. */
+  readonly mayLackKey?: boolean
+  /** Names the forwarded reply that holds this call, if that has another call of the same tool. */
+  readonly replyId?: string
+  /** Set if the sender has asked for a call that was refused as a duplicate to run after all. */
+  readonly repeats?: Repeat
   /** Arguments that the client adds by itself. They are dropped unless the schema declares them. */
   readonly clientKeys?: readonly string[]
 }
 
+export interface Repeat {
+  /** The call that was refused. Its record has the arguments. */
+  readonly refusedId: string
+  /** The success that the sender knows of, and when that ended. */
+  readonly earlierId: string
+  readonly endedAt: number
+}
+
+/** On a model door a retry comes under a fresh id. Only `POST /tools/{name}`, which programs use, is none. */
+export const isFromModel = (call: Pick<ToolCall, 'duplicateWindowSeconds'>): boolean =>
+  call.duplicateWindowSeconds !== undefined
+
 /** One arrival of a call at the router. Should the router invoke the tool twice for it, the id stays the same. */
 export interface Delivery extends ToolCall {
   readonly deliveryId: string
+  /** Set once the tool has been asked to reconcile the identical call that holds this one back. */
+  readonly hasReconciled?: true
 }
 
 /** What a tool's Lambda is invoked with. It answers with an `Outcome`. */
@@ -41,6 +61,14 @@ export type ToolEvent =
   | ({ readonly callId: string; readonly deliveryId: string } & (
       | { readonly kind: 'run' }
       | { readonly kind: 'reconcile' }
+      /** Has a call of format 1 found under its business key as that is written today. */
+      | { readonly kind: 'rekey' }
       | { readonly kind: 'resume'; readonly version: number; readonly decider: Decider; readonly body: string }
-      | { readonly kind: 'resolve'; readonly version: number; readonly decider: Decider; readonly output: Json }
+      | {
+          readonly kind: 'resolve'
+          readonly version: number
+          readonly decider: Decider
+          readonly output: Json
+          readonly step?: string
+        }
     ))

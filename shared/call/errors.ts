@@ -1,3 +1,5 @@
+import type { Json } from '../json/json.ts'
+
 /** Every error that pertool answers with: its HTTP status, and whether sending the same request again can help. */
 export const ERRORS = {
   invalid_json: { status: 'rejected', http: 400, retryable: false },
@@ -9,6 +11,7 @@ export const ERRORS = {
   unknown_call: { status: 'rejected', http: 404, retryable: false },
   wrong_state: { status: 'rejected', http: 409, retryable: false },
   key_taken: { status: 'rejected', http: 409, retryable: false },
+  duplicate_call: { status: 'rejected', http: 409, retryable: false },
   too_large: { status: 'rejected', http: 413, retryable: false },
   key_reused: { status: 'rejected', http: 422, retryable: false },
   throttled: { status: 'rejected', http: 429, retryable: true },
@@ -44,6 +47,10 @@ export interface CallError {
   readonly message: string
   readonly retryable: boolean
   readonly issues?: readonly Issue[]
+  /** The steps that were done before the call failed, and stay done. */
+  readonly finished_steps?: readonly string[]
+  /** With `duplicate_call`: the identical call that came first, as it stood then. */
+  readonly duplicate_of?: { readonly call_id?: string; readonly status: string; readonly output?: Json }
 }
 
 export const describeIssues = (issues: readonly Issue[]): string =>

@@ -85,7 +85,7 @@ export class Connection {
       }
       if (answer && !isPassing(answer)) return answer
 
-      followsLoss ||= !answer || (!answer.envelope && answer.http !== 429)
+      followsLoss ||= !answer || (answer.envelope ? answer.envelope.status !== 'rejected' : answer.http !== 429)
       if (attempt >= attempts) {
         // A refusal says that nothing ran, which after a loss nobody knows.
         if (answer && !followsLoss) return answer
@@ -126,7 +126,7 @@ export class Connection {
 
 /** A tool's own 500 or 504 is an outcome, and whether to run it again is the caller's choice. */
 export const isPassing = ({ http, envelope }: Answer): boolean =>
-  envelope ? envelope.status === 'rejected' && envelope.error?.retryable === true : http === 429 || http >= 500
+  envelope ? [429, 503].includes(http) && envelope.error?.retryable === true : http === 429 || http >= 500
 
 export const errorOf = (answer: Answer): ClientError =>
   new ClientError(answer.envelope?.error?.code ?? (answer.http === 429 ? 'throttled' : 'bad_answer'), describe(answer))

@@ -61,7 +61,7 @@ export function apiCall<Output = Json>(call: ApiCall): Executor<Output> {
   }
 
   const declares = { effect: isRead ? 'read' : 'write', placeholders } as const
-  const executor: Executor<Json> = createExecutor(declares, prepare, (request, ctx) => {
+  const executor: Executor<Json> = createExecutor('apiCall', declares, prepare, (request, ctx) => {
     // A tool that is this one request has the last word on what it is: some GETs act, and some POSTs only ask.
     const { effect, code } = toolOf(ctx)
     const isSafe = code.execute === (executor as unknown) && effect !== 'idempotent' ? effect === 'read' : isRead

@@ -2,7 +2,7 @@ import type { JsonObject, Path } from '../json/json.ts'
 import { mapStrings } from '../json/json.ts'
 import { toPlain } from '../json/plain.ts'
 import type { ReadonlyStore } from '../store/store.ts'
-import type { ToolContext } from '../tool/context.ts'
+import { executorStepOf, type ToolContext, toolOf } from '../tool/context.ts'
 import type { Effect } from '../tool/definition.ts'
 import { argumentAt, type Part, parseTemplate } from '../tool/template.ts'
 import { ArgumentError } from '../tool/tool-error.ts'
@@ -52,13 +52,25 @@ export interface Values {
 
 /** `prepare` fills the templates and touches nothing, so it also serves as the check. */
 export function createExecutor<Prepared, Output>(
+  kind: string,
   declares: Declaration,
   prepare: (values: Values) => Prepared,
   run: (prepared: Prepared, ctx: ExecutorContext) => Promise<Output>,
 ): Executor<Output> {
-  const execute = async (input: unknown, ctx: ExecutorContext): Promise<Output> =>
-    run(prepare({ input, secret: (name) => secretOf(ctx, name) }), ctx)
-  return Object.assign(execute, { declares, check: (input: unknown) => void prepare({ input, secret: () => '' }) })
+  const withoutSecrets = (input: unknown): Prepared => prepare({ input, secret: () => '' })
+
+  async function execute(input: unknown, ctx: ExecutorContext): Promise<Output> {
+    const prepared = prepare({ input, secret: (name) => secretOf(ctx, name) })
+    const asStep = executorStepOf(ctx)
+    // A tool that is this one executor needs no step: its call is one.
+    if (!asStep || declares.effect === 'read' || toolOf(ctx).code.execute === execute) return run(prepared, ctx)
+    return asStep(
+      kind,
+      () => toPlain(withoutSecrets(input)),
+      ({ idempotencyKey }) => run(prepared, Object.create(ctx, { idempotencyKey: { value: idempotencyKey } })),
+    )
+  }
+  return Object.assign(execute, { declares, check: (input: unknown) => void withoutSecrets(input) })
 }
 
 export function secretOf(ctx: ExecutorContext, name: string): string {

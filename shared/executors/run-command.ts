@@ -41,6 +41,7 @@ export function runCommand({ template, env = {} }: RunCommand): Executor<Command
   if (risky) throw new TemplateError(risky.path, `would let {${risky.name}} choose the code that runs`)
 
   return createExecutor(
+    'runCommand',
     { effect: 'write', placeholders, mayNameFiles: words.flatMap((word) => literalOf(word) ?? []) },
     (values) => ({
       argv: fillCommand(words, values),

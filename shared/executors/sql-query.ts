@@ -10,6 +10,7 @@ import { parseSql } from './sql/statement.ts'
 export function sqlQuery<Row = JsonObject>({ template }: { template: string }): Executor<SqlResult<Row>> {
   const sql = parseSql(template)
   return createExecutor(
+    'sqlQuery',
     {
       effect: sql.isQuery ? 'read' : 'write',
       placeholders: placeholdersIn({ template: sql.text }),

@@ -70,6 +70,7 @@ export function webSearch({ template }: { template: string }): Executor<SearchRe
     throw new TemplateError(['template'], 'has a secret, which would be sent to the search engine')
   }
   return createExecutor(
+    'webSearch',
     { effect: 'read', placeholders: placeholdersIn({ template }), needsSearch: true },
     (values) => {
       const query = fill(parts, values).trim()

@@ -1,5 +1,6 @@
 import { askRouterForTools, openBackend } from '../aws/lambda.ts'
 import { secretsManager } from '../aws/secrets-manager.ts'
+import { openRows } from '../ledger/dynamodb.ts'
 import { createLogger } from '../log/logger.ts'
 import { emit } from '../log/metrics.ts'
 import type { Manifest } from '../manifest.ts'
@@ -8,7 +9,9 @@ import { Catalogue } from '../router/catalogue.ts'
 import { Secrets } from '../secrets/secrets.ts'
 import { announce } from '../sweeper/announce.ts'
 import { type Courier, runErrand, runErrands } from '../sweeper/errands.ts'
-import { attendOrLog, type Report, type Sweeper, sweep } from '../sweeper/sweep.ts'
+import { attendOrLog, type Report, sweep } from '../sweeper/sweep.ts'
+import type { Sweeper } from '../sweeper/sweeper.ts'
+import { upgradeLedger } from '../sweeper/upgrade.ts'
 import { fillSecrets, namesIn } from '../tool/template.ts'
 import type { LambdaHandler } from './lambda.ts'
 
@@ -35,13 +38,16 @@ export function sweeperHandler(
       manifest,
       catalogue,
       fill,
-      toolNamed: (name) => catalogue.named(name),
+      toolOf: (id) => catalogue.ofCall(id),
       announce: async (record) => (webhookUrl ? announce(record, webhookUrl, fill) : undefined),
     }
     if (errandId) return void (await runErrand(sweeper, errandId))
     if (callId)
       return void (await Promise.all([attendOrLog(sweeper, sweeper.ledger.read(callId)), runErrands(sweeper, callId)]))
 
+    const upgrade = upgradeLedger(sweeper, openRows(timeLeft)).catch((error) =>
+      createLogger({}).error('The upgrade of the ledger failed, and goes on in the next round', error),
+    )
     const [calls] = await Promise.all([sweep(sweeper), runErrands(sweeper)])
     const report = { ...calls, undelivered: 0 }
     for await (const _ of sweeper.errands.list('undelivered')) report.undelivered++
@@ -49,14 +55,16 @@ export function sweeperHandler(
       ...report,
       needs_person: Object.values(report).reduce((sum, count) => sum + count),
     })
-    const { awaiting_approval, suspended, outcome_unknown, stuck, undelivered } = report
+    const { awaiting_approval, suspended, outcome_unknown, incomplete, stuck, undelivered } = report
     emit({
       AwaitingApproval: awaiting_approval,
       Suspended: suspended,
       Unresolved: outcome_unknown,
+      Incomplete: incomplete,
       Stuck: stuck,
       Undelivered: undelivered,
     })
+    await upgrade
     return report
   }
 }

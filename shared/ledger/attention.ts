@@ -1,5 +1,4 @@
-import { isOpen } from './lifecycle.ts'
-import type { CallRecord } from './record.ts'
+import { type CallRecord, enteredAt, isOpen } from './record.ts'
 import type { Listing } from './rows.ts'
 
 /** The router starts a queued call itself, so the sweeper leaves it this long. */
@@ -13,8 +12,6 @@ const MAX_PAUSE_MS = 60 * 60_000
 /** The pause before another try grows with the time spent trying: by a quarter at each, up to an hour. */
 export const pauseAfter = (elapsedMs: number): number =>
   Math.round(Math.min(Math.max(elapsedMs / 4, MIN_PAUSE_MS), MAX_PAUSE_MS))
-
-const enteredAt = (record: CallRecord): number => record.history.at(-1)?.at ?? record.createdAt
 
 /** A call's entry in the sparse index, which only open calls have. */
 export function listingOf(record: CallRecord): Listing | undefined {
@@ -35,10 +32,11 @@ function dueAt(record: CallRecord): number {
     case 'running':
       return attempt?.leaseEndsAt ?? since
     case 'queued':
-      return Math.max(againAt, since + QUEUE_GRACE_MS)
+      return Math.max(againAt, state.retryAt ?? since + QUEUE_GRACE_MS)
     case 'awaiting_approval':
       return Math.min(announceAt, state.expiresAt)
     case 'suspended':
+    case 'incomplete':
       return announceAt
     default:
       return againAt

@@ -1,7 +1,8 @@
 import { type Failure, type Outcome, rejected } from '../call/outcome.ts'
 import type { Entry, Ledger } from './ledger.ts'
-import { decide, type Ruling } from './lifecycle.ts'
-import { type CallRecord, type Decider, outcomeOf } from './record.ts'
+import { outcomeOf } from './outcome.ts'
+import type { CallRecord, Decider } from './record.ts'
+import { decide, type Ruling } from './rulings.ts'
 
 /** Gives the call after the decision, or `wrong_state` if that came too late, too early or twice. */
 export async function applyRuling(ledger: Ledger, entry: Entry, ruling: Ruling, decider: Decider): Promise<Outcome> {
@@ -12,12 +13,10 @@ export async function applyRuling(ledger: Ledger, entry: Entry, ruling: Ruling, 
   return hasLanded(record) ? outcomeOf(record) : wrongState(record, ruling.action)
 }
 
-export function wrongState(
-  record: CallRecord,
-  action: Ruling['action'],
-): Failure & Pick<Outcome, 'callId' | 'version'> {
+export function wrongState(record: CallRecord, action: string): Failure & Pick<Outcome, 'callId' | 'version'> {
   const { callId, version, ...outcome } = outcomeOf(record)
-  const state = 'error' in outcome && outcome.status === 'failed' ? `failed (${outcome.error.code})` : outcome.status
+  const status = record.state.name === 'incomplete' ? 'incomplete' : outcome.status
+  const state = 'error' in outcome && outcome.status === 'failed' ? `${status} (${outcome.error.code})` : status
   return {
     ...rejected('wrong_state', `Could not ${action}: the call is ${state}, at version ${version}`),
     callId,

@@ -1,4 +1,4 @@
-import { GetItemCommand, PutItemCommand, QueryCommand } from '@aws-sdk/client-dynamodb'
+import { DeleteItemCommand, GetItemCommand, PutItemCommand, QueryCommand, ScanCommand } from '@aws-sdk/client-dynamodb'
 import { isNamed, type TimeLeft } from '../aws/client.ts'
 import { dynamodbWithin, type Item, type Sender } from '../aws/dynamodb.ts'
 import { OPEN_INDEX } from '../aws/tables.ts'
@@ -7,17 +7,15 @@ import { setting } from '../environment.ts'
 import { MAX_ITEM_VALUE_BYTES } from '../limits.ts'
 import { Chunks } from './chunks.ts'
 import { Ledger } from './ledger.ts'
-import { FORMAT } from './record.ts'
-import { Replays } from './replays.ts'
 import type { Listed, Listing, Row, RowKey, Rows, Write, Written } from './rows.ts'
+
+const SCAN_PAGE_ITEMS = 500
 
 export const openRows = (timeLeft: TimeLeft): Rows =>
   new DynamoRows(setting('PERTOOL_LEDGER_TABLE'), dynamodbWithin(timeLeft))
 
-const replays = new Replays()
-
 /** For a tool's process. */
-export const openLedger = (timeLeft: TimeLeft): Ledger => new Ledger(openRows(timeLeft), Date.now, replays)
+export const openLedger = (timeLeft: TimeLeft): Ledger => new Ledger(openRows(timeLeft), Date.now)
 
 export class DynamoRows implements Rows {
   readonly #table: string
@@ -35,7 +33,7 @@ export class DynamoRows implements Rows {
     return item && this.#decode(key, item)
   }
 
-  async put<T>(key: RowKey, { value, over, expiresAt, listing }: Write<T>): Promise<Written<T>> {
+  async put<T>(key: RowKey, { value, format = 1, over, expiresAt, listing }: Write<T>): Promise<Written<T>> {
     const stamp = randomUUID()
     const json = JSON.stringify(value)
     const isLarge = Buffer.byteLength(json) > MAX_ITEM_VALUE_BYTES
@@ -44,11 +42,12 @@ export class DynamoRows implements Rows {
     if (existing) return { written: false, row: existing }
 
     const expires: Item = expiresAt === undefined ? {} : { expires: { N: String(Math.ceil(expiresAt / 1000)) } }
-    const row = { value, stamp, chunks: isLarge ? await this.#chunks.write(key, stamp, json, expires) : undefined }
+    const chunks = isLarge ? await this.#chunks.write(key, stamp, json, expires) : undefined
+    const row = { value, stamp, format, chunks }
     const body: Item = row.chunks ? { chunks: { N: String(row.chunks) } } : { json: { S: json } }
     const item = {
       ...itemKey(key),
-      format: { N: String(FORMAT) },
+      format: { N: String(format) },
       stamp: { S: stamp },
       ...body,
       ...expires,
@@ -63,6 +62,30 @@ export class DynamoRows implements Rows {
     }
     await this.#chunks.discard(key, row)
     return { written: false, row: current && (await this.#decode<T>(key, current)) }
+  }
+
+  async discard(key: RowKey, row: Row<unknown>): Promise<void> {
+    await this.#client.send(new DeleteItemCommand({ TableName: this.#table, Key: itemKey(key) })).catch(() => {})
+    await this.#chunks.discard(key, row)
+  }
+
+  async scan<T>(sk: string, after?: RowKey): Promise<{ rows: [RowKey, Row<T>][]; next?: RowKey }> {
+    const command = new ScanCommand({
+      TableName: this.#table,
+      FilterExpression: 'sk = :sk AND #format = :format',
+      ExpressionAttributeNames: { '#format': 'format' },
+      ExpressionAttributeValues: { ':sk': { S: sk }, ':format': { N: '1' } },
+      ExclusiveStartKey: after && itemKey(after),
+      ConsistentRead: true,
+      Limit: SCAN_PAGE_ITEMS,
+    })
+    const { Items = [], LastEvaluatedKey } = await this.#client.send(command)
+    const rows: [RowKey, Row<T>][] = []
+    for (const item of Items) {
+      const row = await this.#decode<T>(rowKey(item), item)
+      if (row) rows.push([rowKey(item), row])
+    }
+    return { rows, next: LastEvaluatedKey && rowKey(LastEvaluatedKey) }
   }
 
   async *list(list: string, { after, dueBy }: Parameters<Rows['list']>[1]): AsyncIterable<Listed> {
@@ -81,9 +104,7 @@ export class DynamoRows implements Rows {
         ExclusiveStartKey: start,
       })
       const { Items = [], LastEvaluatedKey } = await this.#client.send(command)
-      for (const { pk, sk, place, due } of Items) {
-        yield { list, pk: pk?.S ?? '', sk: sk?.S ?? '', place: place?.S ?? '', dueAt: Number(due?.N) }
-      }
+      for (const item of Items) yield { list, ...rowKey(item), place: item.place?.S ?? '', dueAt: Number(item.due?.N) }
       start = LastEvaluatedKey
     } while (start)
   }
@@ -112,16 +133,17 @@ export class DynamoRows implements Rows {
   }
 
   async #decode<T>(key: RowKey, item: Item): Promise<Row<T> | undefined> {
-    if (Number(item.format?.N) !== FORMAT) {
-      throw new Error(`The ledger row ${key.pk} has format ${item.format?.N}, but this pertool reads format ${FORMAT}`)
+    const format = Number(item.format?.N)
+    if (format !== 1 && format !== 2) {
+      throw new Error(`The ledger row ${key.pk} has format ${format}, but this pertool reads formats 1 and 2`)
     }
     const stamp = item.stamp?.S ?? ''
     const chunks = item.chunks && Number(item.chunks.N)
     const json = chunks ? await this.#chunks.read(key, stamp, chunks) : item.json?.S
-    if (json !== undefined) return { value: JSON.parse(json), stamp, chunks }
+    if (json !== undefined) return { value: JSON.parse(json), stamp, format, chunks }
 
     // TTL deletes a row's items one by one, so an expired row can outlast its chunks.
-    if (Number(item.expires?.N) * 1000 <= Date.now()) return { value: { expiresAt: 0 } as T, stamp, chunks }
+    if (Number(item.expires?.N) * 1000 <= Date.now()) return { value: { expiresAt: 0 } as T, stamp, format, chunks }
     // Otherwise a later write has replaced the row, and taken its chunks away, since it was read.
     const latest = await this.#getItem(key)
     if (latest?.stamp?.S === stamp) throw new Error(`The ledger row ${key.pk} has lost part of its value`)
@@ -130,6 +152,8 @@ export class DynamoRows implements Rows {
 }
 
 const itemKey = ({ pk, sk }: RowKey): Item => ({ pk: { S: pk }, sk: { S: sk } })
+
+const rowKey = ({ pk, sk }: Item): RowKey => ({ pk: pk?.S ?? '', sk: sk?.S ?? '' })
 
 const listingItem = ({ list, place, dueAt }: Listing): Item => ({
   open: { S: list },

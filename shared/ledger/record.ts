@@ -1,23 +1,26 @@
 import type { Caller } from '../call/call.ts'
 import type { CallError } from '../call/errors.ts'
-import type { Outcome } from '../call/outcome.ts'
 import type { Json } from '../json/json.ts'
+import type { Marker } from '../secrets/markers.ts'
 import type { Effect } from '../tool/definition.ts'
 
-// These types are the ledger's stored format. A change that old records don't fit needs a new FORMAT and a migration.
-export const FORMAT = 1
+// These types are the ledger's stored format. formats.ts says which records the first release can read too.
 
 export type State =
   | { readonly name: 'awaiting_approval'; readonly expiresAt: number }
   /** Cleared to run, and waiting for a worker. It has no lease, so time here never makes it unknown. */
-  | { readonly name: 'queued' }
+  | { readonly name: 'queued'; readonly retryAt?: number }
   | { readonly name: 'running' }
   | { readonly name: 'suspended'; readonly payload: Json }
   /** A write that may or may not have happened. */
-  | { readonly name: 'unknown'; readonly error: CallError }
+  | { readonly name: 'unknown'; readonly error: CallError; readonly needsPerson?: true }
   /** A failure after which the call may run again. */
   | { readonly name: 'released'; readonly error: CallError; readonly freesKey: boolean }
+  /** A failure that left something half done, or approved and not done. It is on a person's list until it is dismissed. */
+  | { readonly name: 'incomplete'; readonly error: CallError; readonly freesKey: boolean; readonly isDismissed?: true }
   | { readonly name: 'failed'; readonly error: CallError; readonly freesKey: boolean }
+  /** It never ran, because an identical call held it back. */
+  | { readonly name: 'refused'; readonly error: CallError; readonly earlierId: string; readonly modelOutput?: Json }
   | { readonly name: 'succeeded'; readonly output: Json; readonly modelOutput?: Json }
 
 /** One process's right to run the call. */
@@ -39,18 +42,47 @@ export interface Decider {
   readonly id: string
   readonly caller: string
   readonly user?: string
+  /** For the record only. */
   readonly reason?: string
+  /** For the model. */
+  readonly message?: string
 }
 
 export interface Decision extends Decider {
-  readonly action: 'approve' | 'reject' | 'resume' | 'cancel' | 'resolve'
+  readonly action: 'approve' | 'reject' | 'resume' | 'cancel' | 'resolve' | 'retry' | 'dismiss'
   readonly at: number
 }
 
-/** A step of `ctx.once`. Without `isFinished` it has begun, and nobody knows more. */
+/** A step in its call's own row. It has begun, and nobody knows more, unless format 1 recorded its end here. */
 export interface Step {
+  /** In format 1 every step had the call's. */
+  readonly key?: string
+  /** Its function has no parameter, so what it sent, if anything, may be the call's key. */
+  readonly takesNoKey?: true
+  /** The step within which it runs. */
+  readonly within?: string
+  /** Whether a step within it has finished. */
+  readonly hasActed?: true
+  /** Of an executor: the digest of what it sends, and whether an executor before it had failed. */
+  readonly fingerprint?: string
+  readonly followsFailure?: true
   readonly isFinished?: true
   readonly result?: Json
+  /** Format 1 dropped the results of a failed call's steps. */
+  readonly isLost?: true
+}
+
+/** What a call's row knows of its finished steps, each of which has a row of its own. */
+export interface Journal {
+  /** Each run writes rows under an id of its own, and a row counts once it is counted here. */
+  readonly runs: readonly { readonly id: string; readonly count: number }[]
+  readonly hasActed?: true
+  /** The step that has the call's key. */
+  readonly first?: string
+  /** A finished step may have sent the call's key, so to find that key says nothing of the rest of the call. */
+  readonly isKeyUsed?: true
+  /** Left out while the call runs, or every step would write the names of all before it again. */
+  readonly names?: { readonly acted: readonly string[]; readonly read: readonly string[] }
 }
 
 /** What a call is, from the moment that it is made. */
@@ -59,18 +91,27 @@ export interface CallFacts {
   readonly tool: string
   readonly effect: Effect
   readonly hasBusinessKey: boolean
-  /** Set if its arguments are its key: for how long after it has settled. */
-  readonly windowSeconds?: number
   readonly retentionDays?: number
   readonly caller: Caller
   readonly user?: string
   readonly sessionId?: string
   /** The digest of the repaired arguments. */
   readonly fingerprint: string
+  /** The digest of the arguments' text, which no schema has touched. Format 1 had none. */
+  readonly sent?: string
   /** What `execute` is given, as JSON and without secrets. */
   readonly input: Json
   /** The repaired arguments, where the schema made something else of them. */
   readonly arguments?: Json
+  /** How many of the arguments, at any depth, its schema took without declaring them. Only of a tool that can wait. */
+  readonly undeclared?: number
+  /** Restores the secrets in `input` and `arguments`. */
+  readonly marker?: Marker
+  readonly replyId?: string
+  /** The refused call of which this is the repeat. */
+  readonly repeatOf?: string
+  /** The keys of the rows that point to it, and until when they are kept. */
+  readonly pointedFrom?: { readonly keys: readonly string[]; readonly until?: number }
   /** The delivery that made the call, or last had it run again. Its answer is not a replay. */
   readonly deliveryId: string
 }
@@ -86,9 +127,21 @@ export interface CallRecord extends CallFacts {
   readonly isApproved?: boolean
   /** It was cancelled while it ran, and so never runs again. */
   readonly isCancelled?: boolean
+  /** It has waited, so no sender is there to retry it. */
+  readonly runsFromRecord?: true
+  /** When it first failed, of the tries that pertool makes by itself. */
+  readonly retryingSince?: number
+  /** Someone was told that it is running, and so may never hear how it ends. */
+  readonly isAwaited?: true
+  /** It is no write, and a run of it ended without a result. */
+  readonly wasCutOff?: true
+  /** It only keeps a claim that never landed from landing late. */
+  readonly isPlaceholder?: true
   readonly attempt?: Attempt
   readonly steps?: Readonly<Record<string, Step>>
+  readonly journal?: Journal
   readonly resumeData?: Json
+  readonly resumeMarker?: Marker
   /** When the sweeper last attended to this state, and whether people have been told of it. */
   readonly sweep?: { readonly at: number; readonly isAnnounced: boolean }
   /** Whether other calls held this business key before. */
@@ -96,21 +149,17 @@ export interface CallRecord extends CallFacts {
   readonly expiresAt?: number
 }
 
-export function outcomeOf({ id: callId, version, state }: CallRecord): Outcome {
-  switch (state.name) {
-    case 'awaiting_approval':
-    case 'running':
-      return { callId, version, status: state.name }
-    case 'queued':
-      return { callId, version, status: 'running', isQueued: true }
-    case 'suspended':
-      return { callId, version, status: 'suspended', suspended: state.payload }
-    case 'succeeded':
-      return { callId, version, status: 'succeeded', output: state.output, modelOutput: state.modelOutput }
-    case 'unknown':
-      return { callId, version, status: 'outcome_unknown', error: state.error }
-    case 'released':
-    case 'failed':
-      return { callId, version, status: 'failed', error: state.error }
-  }
-}
+export const enteredAt = (record: CallRecord): number => record.history.at(-1)?.at ?? record.createdAt
+
+export const isSettled = ({ state }: CallRecord): boolean => ['succeeded', 'failed', 'refused'].includes(state.name)
+
+/** Whether it is still on its way, or waits for someone. */
+export const isOpen = (record: CallRecord): boolean =>
+  !isSettled(record) && record.state.name !== 'released' && !('isDismissed' in record.state)
+
+/** Whether it has failed, and is known to have left nothing behind. */
+export const didNothing = ({ state }: CallRecord): boolean => 'freesKey' in state && state.freesKey
+
+/** A write whose result was unusable did happen. */
+export const wasDone = ({ state }: CallRecord): boolean =>
+  state.name === 'succeeded' || (state.name === 'failed' && state.error.code === 'invalid_output')

@@ -3,16 +3,22 @@ export interface RowKey {
   readonly sk: string
 }
 
+/** Format 1 is all that the first release reads, so whatever it would misread is written as format 2. */
+export type Format = 1 | 2
+
 /** A value as it was read or written. The stamp is random, and new with every write. */
 export interface Row<T> {
   readonly value: T
   readonly stamp: string
+  readonly format: Format
   /** How many items besides its own hold the value, if it is too large for one. */
   readonly chunks?: number
 }
 
 export interface Write<T> {
   readonly value: T
+  /** Default: 1. */
+  readonly format?: Format
   /** The row that must still be there. Without it, there must be none. */
   readonly over?: Row<unknown>
   /** When DynamoDB may delete the row. */
@@ -37,6 +43,10 @@ export interface Rows {
   get<T>(key: RowKey): Promise<Row<T> | undefined>
   /** If another write came first, gives the row as it is now. */
   put<T>(key: RowKey, write: Write<T>): Promise<Written<T>>
+  /** Never fails: a row that is left behind costs only its storage. */
+  discard(key: RowKey, row: Row<unknown>): Promise<void>
+  /** One page of the rows of format 1 that have this sort key. It reads the whole table, so only an upgrade uses it. */
+  scan<T>(sk: string, after?: RowKey): Promise<{ rows: [RowKey, Row<T>][]; next?: RowKey }>
   /** In the order of their places. The index lags behind the rows, so each has to be read before it is acted on. */
   list(list: string, options: { after?: RowKey & { place: string }; dueBy?: number }): AsyncIterable<Listed>
 }

@@ -5,7 +5,7 @@ export const NAMESPACE = 'pertool'
 
 export type CallMetric = 'Calls' | 'Duration' | 'Replays' | 'Refusals' | 'Errors' | 'Throttles' | 'UnknownOutcomes'
 /** What the sweeper counts on each round. */
-export type Gauge = 'AwaitingApproval' | 'Suspended' | 'Unresolved' | 'Stuck' | 'Undelivered'
+export type Gauge = 'AwaitingApproval' | 'Suspended' | 'Unresolved' | 'Incomplete' | 'Stuck' | 'Undelivered'
 
 /** Faults of the tool or of the stack. A `ToolError`, or a model's bad arguments, is business as usual. */
 const FAULTS = ['crashed', 'timeout', 'invalid_output', 'unavailable', 'not_configured']

@@ -1,7 +1,6 @@
 import { rejected } from '../call/outcome.ts'
 import { ToolError } from '../tool/tool-error.ts'
 import { requestContext } from './context.ts'
-import { earlierAnswer } from './idempotency.ts'
 import type { Middleware } from './middleware.ts'
 
 const DEFAULT_APPROVAL_SECONDS = 24 * 60 * 60
@@ -17,7 +16,7 @@ export const approval: Middleware = async (call, next) => {
     }
   } catch (error) {
     if (!(error instanceof ToolError) || error.retryable) throw error
-    return (await earlierAnswer(call)) ?? rejected('forbidden', error.message)
+    return rejected('forbidden', error.message)
   }
   return next(isRequired ? { ...call, approvalMs: approvalSeconds * 1000 } : call)
 }

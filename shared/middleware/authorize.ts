@@ -2,17 +2,20 @@ import { rejected } from '../call/outcome.ts'
 import { scopeRefusal } from '../call/scopes.ts'
 import { ToolError } from '../tool/tool-error.ts'
 import { requestContext } from './context.ts'
-import { earlierAnswer } from './idempotency.ts'
 import type { Call, Middleware } from './middleware.ts'
 
 /** Runs before the ledger, so that a replay never shows a result to a caller who may not ask for it. */
 export const requireScopes: Middleware = async (call, next) => scopeRefusal(call.caller, call.tool) ?? next(call)
 
+/** A former name leads here so that the requests that were made under it still get their answers. It makes no call. */
+export const requirePresentName: Middleware = async (call, next) =>
+  call.calledAs === call.tool.name
+    ? next(call)
+    : rejected('unknown_tool', `The tool ${call.calledAs} is now named ${call.tool.name}`)
+
 export const authorize: Middleware = async (call, next) => {
   const refusal = await refusalOf(call)
-  if (refusal === undefined) return next(call)
-  // The call's own effect may be why it is refused now (the ticket is closed), and its sender still needs the answer.
-  return (await earlierAnswer(call)) ?? rejected('forbidden', refusal)
+  return refusal === undefined ? next(call) : rejected('forbidden', refusal)
 }
 
 async function refusalOf(call: Call): Promise<string | undefined> {

@@ -1,3 +1,4 @@
+import { callKeyOf } from '../call/identity.ts'
 import { NO_STORE, readOnly } from '../store/store.ts'
 import { type CallContext, type RequestContext, TOOL } from '../tool/context.ts'
 import type { Call } from './middleware.ts'
@@ -16,8 +17,7 @@ export function toolContext(call: Call): CallContext {
     ...requestContext(call),
     ...{ [TOOL]: call.tool },
     callId: call.id,
-    // The id without the tool's name: 49 characters, which even the strictest payment APIs take.
-    idempotencyKey: call.id.slice(call.tool.name.length + 1).replace('.', '-'),
+    idempotencyKey: callKeyOf(call.id),
     store: call.tool.effect === 'read' ? readOnly(store, "the tool's effect is 'read'") : store,
   }
 }

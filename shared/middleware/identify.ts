@@ -1,81 +1,89 @@
-import { addressOf, formatCallId } from '../call/identity.ts'
-import { type Failure, invalid, rejected } from '../call/outcome.ts'
+import { isFromModel } from '../call/call.ts'
+import { formatCallId, hashArguments, hashBusinessKey } from '../call/identity.ts'
+import { rejected } from '../call/outcome.ts'
 import { digest, isSame } from '../json/digest.ts'
+import { type Json, mapStrings } from '../json/json.ts'
 import { toPlain } from '../json/plain.ts'
-import type { Claim } from '../ledger/ledger.ts'
-import { mayWait } from '../manifest.ts'
-import { redactor } from '../secrets/redactor.ts'
-import { fillKey } from '../tool/business-key.ts'
-import { argumentAt, namesIn } from '../tool/template.ts'
-import { ToolError } from '../tool/tool-error.ts'
-import { requestContext } from './context.ts'
-import type { Call } from './middleware.ts'
+import type { Claim } from '../ledger/claim.ts'
+import type { CallFacts, CallRecord } from '../ledger/record.ts'
+import { askedBy } from '../ledger/requests.ts'
+import { mayWait, needsRecord, refusesDuplicates } from '../manifest.ts'
+import { conceal } from '../secrets/markers.ts'
+import { tidyKey } from '../tool/business-key.ts'
+import { businessKeyOf, formerKeysOf } from './business-key.ts'
+import { type Call, deliveryOf, ledgerOf, type Middleware } from './middleware.ts'
+import { countUndeclared } from './restore.ts'
 
-/** Works out which call a delivery is asking for. */
-export async function identify(call: Call): Promise<Claim | Failure> {
-  const { tool, requestKey, deliveryId } = call
-  const isKeyless = tool.businessKey === undefined && requestKey === undefined
-  const windowSeconds = isKeyless ? call.duplicateWindowSeconds : undefined
-  if (tool.effect === 'write' && isKeyless && windowSeconds === undefined) {
+/** Works out which call a delivery is asking for, if that needs a record. */
+export const identify: Middleware = async (call, next) => {
+  const { tool, requestKey, repaired = null } = call
+  if (call.approvalMs === undefined && !needsRecord(tool, requestKey)) return next(call)
+  if (tool.effect === 'write' && tool.businessKey === undefined && requestKey === undefined && !call.mayLackKey) {
     return rejected(
       'key_required',
       `${tool.name} changes something, so each call needs a key that stays the same when it is sent again: an Idempotency-Key header, or an interrupt id with its session id`,
     )
   }
-  const businessKey = await businessKeyOf(call)
-  if (typeof businessKey === 'object') return businessKey
+  const key = await businessKeyOf(call)
+  if (key && 'error' in key) return key
 
   // The fingerprint is taken before defaults and transforms, which may differ from one run to the next.
-  const { repaired = null } = call
   const fingerprint = digest(repaired)
-  const input = toPlain(call.input)
-  if (mayWait(tool) && !isSame(redactor.json(repaired), repaired)) {
-    return invalid(`arguments for ${tool.name}`, [
-      { path: '', message: 'They hold a secret, which cannot be stored to run later' },
-    ])
-  }
-
-  const address = addressOf({ ...call, tool: tool.name }, windowSeconds === undefined ? businessKey : { fingerprint })
-  const facts = {
-    id: formatCallId(address),
+  const asked = askedBy(deliveryOf(call), fingerprint)
+  const facts: CallFacts = {
+    id: formatCallId(key ? { ...asked.address, key: hashBusinessKey(key.text) } : asked.address),
     tool: tool.name,
     effect: tool.effect,
-    hasBusinessKey: businessKey !== undefined,
-    windowSeconds,
+    hasBusinessKey: key !== undefined,
     retentionDays: tool.retentionDays,
     caller: call.caller,
     user: call.user,
     sessionId: call.sessionId,
     fingerprint,
-    input: redactor.json(input),
-    arguments: isSame(input, repaired) ? undefined : redactor.json(repaired),
-    deliveryId,
+    sent: asked.sent,
+    ...storedInput(call),
+    undeclared: mayWait(tool) ? countUndeclared(repaired, tool.validators.inputSchema.position) : undefined,
+    replyId: call.replyId,
+    repeatOf: call.repeats?.refusedId,
+    deliveryId: call.deliveryId,
   }
-  return { address, facts, isRepeatable: requestKey !== undefined }
+  const claim: Claim = {
+    asked,
+    facts,
+    formerKeys: await formerKeysOf(call, key, fingerprint),
+    identical: refusesDuplicates(tool) ? identicalTo(call, fingerprint) : undefined,
+    isTypedOtherwise: (record) => key !== undefined && differOnlyInKey(record, facts, key.text),
+  }
+  return next({ ...call, claim })
 }
 
-async function businessKeyOf(call: Call): Promise<string | undefined | Failure> {
-  const { businessKey, code, name } = call.tool
-  if (typeof businessKey === 'string') return keyFrom(businessKey, call)
-  if (typeof code.idempotencyKey !== 'function' || !businessKey) return undefined
-  try {
-    const key = await code.idempotencyKey(call.input, requestContext(call))
-    if ((typeof key === 'string' && key !== '') || Number.isFinite(key) || typeof key === 'bigint') return String(key)
-    return rejected('key_required', `These arguments give ${name} no business key`)
-  } catch (error) {
-    if (error instanceof ToolError && !error.retryable) return rejected('key_required', error.message)
-    throw error
-  }
+function storedInput({
+  input,
+  repaired = null,
+  secrets = {},
+}: Call): Pick<CallFacts, 'input' | 'arguments' | 'marker'> {
+  const plain = toPlain(input)
+  const { value, marker } = conceal(isSame(plain, repaired) ? [plain] : [plain, repaired], secrets)
+  const [shown = null, shownArguments] = value as Json[]
+  return { input: shown, arguments: shownArguments, marker }
 }
 
-function keyFrom(template: string, { input, repaired, tool }: Call): string | Failure {
-  // A default that is not the one seen at build time is computed, and would give each delivery a key of its own.
-  const isFixed = (name: string): boolean =>
-    argumentAt(repaired, name) !== undefined ||
-    isSame(toPlain(argumentAt(input, name)), tool.keyDefaults?.[name] ?? null)
-  const missing = namesIn(template, 'argument').filter(
-    (name) => (argumentAt(input, name) ?? '') === '' || !isFixed(name),
-  )
-  const issues = missing.map((path) => ({ path, message: 'Required, because it identifies the action' }))
-  return issues.length > 0 ? invalid(`arguments for ${tool.name}`, issues) : fillKey(template, input)
+function identicalTo(call: Call, fingerprint: string): Claim['identical'] {
+  const { user, sessionId, requestKey, replyId, repeats, duplicateWindowSeconds = 0 } = call
+  const asker = {
+    windowMs: isFromModel(call) ? duplicateWindowSeconds * 1000 : undefined,
+    arrivedAt: ledgerOf(call).now(),
+    hasRequestKey: requestKey !== undefined,
+    isAnonymous: user === undefined && sessionId === undefined,
+    replyId,
+    repeats,
+  }
+  const reconcilesFirst = call.tool.code.reconcile !== undefined && !call.hasReconciled
+  return { key: hashArguments(call, fingerprint), asker, reconcilesFirst }
+}
+
+function differOnlyInKey(record: CallRecord, facts: CallFacts, key: string): boolean {
+  const tidied = ({ input, arguments: given = input }: CallFacts): Json =>
+    mapStrings(given, (text) => (key.includes(tidyKey(text)) ? tidyKey(text) : text))
+  return !record.marker && !facts.marker && isSame(tidied(record), tidied(facts))
 }

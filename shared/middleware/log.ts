@@ -31,5 +31,5 @@ export const log: Middleware = async (call, next) => {
     duration_ms: Math.round((process.uptime() - startedAt) * 1000),
     cold_start: coldStart,
   })
-  return { ...(status === 'rejected' ? redactOutcome(outcome) : outcome), callId }
+  return { ...(status === 'rejected' && !outcome.version ? redactOutcome(outcome) : outcome), callId }
 }

@@ -2,8 +2,11 @@ import type { TimeLeft } from '../aws/client.ts'
 import type { Delivery } from '../call/call.ts'
 import type { Outcome } from '../call/outcome.ts'
 import type { Json } from '../json/json.ts'
+import type { Claim } from '../ledger/claim.ts'
 import type { Ledger } from '../ledger/ledger.ts'
+import type { StepLog } from '../ledger/step-log.ts'
 import type { Logger } from '../log/logger.ts'
+import { ledgerNameOf } from '../manifest.ts'
 import type { Secrets } from '../secrets/secrets.ts'
 import type { Store } from '../store/store.ts'
 import type { Tool } from '../tool/tool.ts'
@@ -21,6 +24,8 @@ export interface Services {
 /** A delivery on its way through the pipeline. Each middleware passes on a copy with what it has learnt. */
 export interface Call extends Omit<Delivery, 'tool'> {
   readonly tool: Tool
+  /** The name that the request gave, which may be one that the tool had before. */
+  readonly calledAs?: string
   readonly services: Services
   /** The request's own until the ledger has spoken, then that of the call which runs. */
   readonly id: string
@@ -33,8 +38,10 @@ export interface Call extends Omit<Delivery, 'tool'> {
   readonly config?: unknown
   /** From `approval`: set if the call needs one, to how long it may wait for it. */
   readonly approvalMs?: number
+  /** From `identify`, for a call that needs a record. */
+  readonly claim?: Claim
   /** From the attempt, for a call that has a record. */
-  readonly once?: (name: string, step: () => unknown) => Promise<unknown>
+  readonly stepLog?: StepLog
   readonly cancelSignal?: AbortSignal
   readonly resumeData?: unknown
   /** From `timeout`. */
@@ -43,6 +50,14 @@ export interface Call extends Omit<Delivery, 'tool'> {
 
 export type Handler = (call: Call) => Promise<Outcome>
 export type Middleware = (call: Call, next: Handler) => Promise<Outcome>
+
+export function ledgerOf({ tool, services }: Pick<Call, 'tool' | 'services'>): Ledger {
+  if (!services.ledger) throw new Error(`${tool.name} was built without a ledger`)
+  return services.ledger
+}
+
+/** The request as the ledger knows it, which is under its tool's first name. */
+export const deliveryOf = (call: Call): Delivery => ({ ...call, tool: ledgerNameOf(call.tool) })
 
 export const compose = (middleware: readonly Middleware[], last: Handler): Handler =>
   middleware.reduceRight<Handler>((next, each) => (call) => each(call, next), last)

@@ -3,6 +3,7 @@ import { failed, type Outcome } from '../call/outcome.ts'
 import type { Json } from '../json/json.ts'
 import { toPlain } from '../json/plain.ts'
 import { MAX_RESULT_BYTES } from '../limits.ts'
+import { requestContext } from './context.ts'
 import type { Call, Middleware } from './middleware.ts'
 
 /** Turns whatever the tool returned into JSON that fits its schema, so that a replay equals the first answer. */
@@ -45,10 +46,11 @@ function unusable({ tool }: Call, fault: string): Outcome {
 }
 
 /** The call has succeeded whatever happens here. But the output is no fallback: it may hold what is to be hidden. */
-async function forModel({ tool, logger }: Call, output: unknown): Promise<Json | undefined> {
+async function forModel(call: Call, output: unknown): Promise<Json | undefined> {
+  const { tool, logger } = call
   if (!tool.code.toModelOutput) return undefined
   try {
-    const shown = toPlain(await tool.code.toModelOutput(output))
+    const shown = toPlain(await tool.code.toModelOutput(output, requestContext(call)))
     if (sizeOf(shown) > MAX_RESULT_BYTES) throw new RangeError(`It gave more than ${MAX_RESULT_BYTES} bytes`)
     return shown
   } catch (error) {

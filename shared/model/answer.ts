@@ -1,5 +1,5 @@
 import type { ToolCall } from '../call/call.ts'
-import type { Outcome, Success } from '../call/outcome.ts'
+import type { Failure, Outcome, Success } from '../call/outcome.ts'
 import { isObject, type Json } from '../json/json.ts'
 import type { Ledger } from '../ledger/ledger.ts'
 import { createLogger } from '../log/logger.ts'
@@ -30,8 +30,7 @@ const WAITS_FOR = {
 
 /** An outcome within the cap. A result that is over it is shortened, and kept for `read_result`. */
 export async function answerOf(outcome: Outcome, call: ToolCall, cap: number, ledger: Ledger): Promise<Answer> {
-  if ('error' in outcome)
-    return { isError: true, value: shorten({ code: outcome.error.code, message: outcome.error.message }, cap) }
+  if ('error' in outcome) return { isError: true, value: errorOf(outcome, cap) }
   if (outcome.status !== 'succeeded') {
     const message = `There is no result yet: the call ${WAITS_FOR[outcome.status]}. Do not make it again. Ask ${READ_RESULT.name} for this call_id later.`
     const question = outcome.status === 'suspended' && { suspended: shorten(outcome.suspended, cap - 600) }
@@ -50,6 +49,18 @@ export async function answerOf(outcome: Outcome, call: ToolCall, cap: number, le
   const mark = { call_id: callId ?? null, total_characters: length, message: `This result was shortened. ${how}` }
   const short = shorten(whole, cap - lengthOf(mark) - 40)
   return { isError: false, value: { ...(isObject(short) ? short : { result: short }), [CUT]: mark } }
+}
+
+function errorOf({ error, callId, modelOutput }: Outcome & Failure, cap: number): Json {
+  const { code, message, finished_steps, duplicate_of: earlier } = error
+  if (!earlier) return shorten({ code, message, ...(finished_steps && { finished_steps: [...finished_steps] }) }, cap)
+
+  const { output, ...about } = earlier
+  const told = { code, message, call_id: callId ?? null, duplicate_of: about }
+  if (output === undefined) return told
+  // A part of the earlier result could pass for all of it, so one that does not fit is left to read_result.
+  const whole = { ...told, duplicate_of: { ...about, output: shownOf({ output, modelOutput }) } }
+  return lengthOf(whole) <= cap ? whole : told
 }
 
 function lost(error: unknown): undefined {

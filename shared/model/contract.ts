@@ -55,6 +55,26 @@ export const READ_RESULT: Contract = {
   },
 }
 
+export const REPEAT_CALL: Contract = {
+  name: 'repeat_call',
+  description:
+    'Run a call that was refused as duplicate_call after all. Use it only when the user knows that the action was done once, and wants it done a second time.',
+  descriptionZh:
+    '让一次因 duplicate_call 被拒绝的调用照常执行。仅当用户已知该操作执行过一次、并且确实要再执行一次时使用。',
+  tags: [],
+  effect: 'write',
+  inputSchema: {
+    type: 'object',
+    properties: { call_id: { type: 'string', description: 'The call_id of the refused call, not of the earlier one' } },
+    required: ['call_id'],
+    additionalProperties: false,
+  },
+}
+
+/** The tools that the router answers itself. */
+export const builtInNamed = (name: string): Contract | undefined =>
+  [READ_RESULT, REPEAT_CALL].find((each) => each.name === name)
+
 /** The schema of what a model really gets, which is not the output if `toModelOutput` or the cap has been at it. */
 export function modelSchemaOf({ outputSchema: declared, hasModelOutput }: Contract): JsonSchema {
   if (!declared || hasModelOutput) return { type: ['object', 'array', 'string', 'number', 'boolean', 'null'] }

@@ -1,5 +1,8 @@
-import { rejected } from '../call/outcome.ts'
+import type { ToolCall } from '../call/call.ts'
+import { type Outcome, rejected } from '../call/outcome.ts'
+import { digest } from '../json/digest.ts'
 import type { ExactJson } from '../json/exact.ts'
+import { refusesDuplicates } from '../manifest.ts'
 import type { Answer } from '../model/answer.ts'
 import { Refusal } from '../router/envelope.ts'
 import { argumentsOf, at, idOf, malformed } from './fields.ts'
@@ -19,7 +22,7 @@ export interface Requested {
 
 /** Runs the tool calls of a model's reply side by side. Each gets an answer, in order, whatever becomes of the others. */
 export function answerAll(
-  { message, sender, run, tell }: Visit,
+  { message, sender, catalogue, run, tell }: Visit,
   requested: readonly Requested[],
 ): Promise<(Answer & { id: string })[]> {
   if (requested.length > MAX_CALLS) throw new Refusal(rejected('too_large', `A reply may have ${MAX_CALLS} tool calls`))
@@ -28,6 +31,20 @@ export function answerAll(
 
   // Some providers number their calls from zero in every reply, or not at all, so an id alone identifies nothing.
   const replyId = idOf(at(message, 'id')) ?? sender.requestKey
+  const latest = new Map<string, Promise<Outcome>>()
+
+  /** Of two identical writes the first runs, and the second is then refused with its result. */
+  function runInTurn(call: ToolCall): Promise<Outcome> {
+    const tool = catalogue.named(call.tool)
+    const hasSibling = requested.filter(({ name }) => name === call.tool).length > 1
+    if (!tool || !refusesDuplicates(tool) || !hasSibling) return run(call)
+    const same = JSON.stringify([call.tool, call.arguments])
+    const send = (): Promise<Outcome> => run({ ...call, replyId: replyId && digest(replyId).slice(0, 16) })
+    const outcome = latest.get(same)?.then(send) ?? send()
+    latest.set(same, outcome)
+    return outcome
+  }
+
   return Promise.all(
     requested.map(async ({ name, arguments: given, isCutOff }, index) => {
       const id = ids[index] as string
@@ -36,7 +53,7 @@ export function answerAll(
       const call = { ...sender, tool: idOf(name) ?? '', arguments: argumentsOf(given), requestKey }
       const outcome = isCutOff
         ? rejected('invalid_json', 'The reply was cut off inside this call, so it was not run')
-        : await run(call)
+        : await runInTurn(call)
       return { id, ...(await tell(call, outcome, Math.floor(MAX_CHARACTERS / requested.length))) }
     }),
   )

@@ -11,10 +11,10 @@ import type { ToolCall } from '../call/call.ts'
 import { Digits, type ExactJson, stringifyExact } from '../json/exact.ts'
 import { isObject } from '../json/json.ts'
 import { textOf } from '../model/answer.ts'
-import { READ_RESULT } from '../model/contract.ts'
+import { builtInNamed } from '../model/contract.ts'
 import { mcpToolOf } from '../model/mcp-tool.ts'
 import { decodeText, parseMessage } from '../router/body.ts'
-import type { Catalogue } from '../router/catalogue.ts'
+import { Position } from '../schema/position.ts'
 import { at, idOf } from './fields.ts'
 import type { Visit } from './platforms.ts'
 
@@ -22,7 +22,7 @@ const PARSE_ERROR = -32700
 const INVALID_REQUEST = -32600
 const INVALID_PARAMS = -32602
 const META_KEYS = ['pertool/idempotencyKey', 'idempotencyKey']
-/** What n8n's client adds to every call's arguments. */
+/** What n8n's client adds to every call's arguments. The first two are its request key and its session. */
 const CLIENT_KEYS = ['toolCallId', 'sessionId', 'action', 'chatInput']
 
 /** Stateless Streamable HTTP. The SDK speaks the protocol, in both revisions, and never sees a schema to validate by. */
@@ -30,7 +30,6 @@ export async function serveMcp(
   request: Request,
   body: Uint8Array,
   visitWith: (message: ExactJson) => Visit,
-  catalogue: Catalogue,
 ): Promise<Response> {
   let visit: Visit
   try {
@@ -45,7 +44,7 @@ export async function serveMcp(
 
   // Its one warning, on every request, is that JSON replies cannot carry notifications. Tools send none.
   const logger = { warn() {} }
-  const handler = createMcpHandler(() => serverFor(visit, catalogue), { responseMode: 'json', logger })
+  const handler = createMcpHandler(() => serverFor(visit), { responseMode: 'json', logger })
   try {
     const response = await handler.fetch(new Request(request.url, { method: 'POST', headers: request.headers, body }))
     // Read before the handler closes, since the older revision's replies are streams even when they hold one message.
@@ -75,7 +74,7 @@ function faultOfBatch(batch: ExactJson[]): string | undefined {
   return batch.some(cancelsOwn) ? 'A batch cannot cancel one of its own requests' : undefined
 }
 
-function serverFor({ message, sender, manifest, run, tell }: Visit, catalogue: Catalogue): Server {
+function serverFor({ message, sender, manifest, catalogue, run, tell }: Visit): Server {
   // With listChanged, a subscription would stay open, and hold the Lambda until its timeout.
   const server = new Server({ name: manifest.name, version: '1' }, { capabilities: { tools: { listChanged: false } } })
 
@@ -89,12 +88,20 @@ function serverFor({ message, sender, manifest, run, tell }: Visit, catalogue: C
       requestsIn(message).find((each) => rpcId(at(each, 'id')) === mcpReq.id),
       'params',
     )
+    const contract = catalogue.named(params.name) ?? builtInNamed(params.name)
+    const declared = new Position(contract?.inputSchema ?? {}).names
+    const fromClient = (name: string): string | undefined =>
+      declared.includes(name) ? undefined : idOf(at(at(exact, 'arguments'), name))
     const call: ToolCall = {
       ...sender,
       tool: params.name,
       arguments: stringifyExact(at(exact, 'arguments') ?? null),
-      requestKey: sender.requestKey ?? META_KEYS.map((key) => idOf(at(at(exact, '_meta'), key))).find(Boolean),
-      duplicateWindowSeconds: manifest.mcp.duplicateWindowSeconds,
+      sessionId: sender.sessionId ?? fromClient('sessionId'),
+      requestKey:
+        sender.requestKey ??
+        META_KEYS.map((key) => idOf(at(at(exact, '_meta'), key))).find(Boolean) ??
+        fromClient('toolCallId'),
+      mayLackKey: true,
       clientKeys: CLIENT_KEYS,
     }
     const outcome = await run(call)
@@ -104,7 +111,7 @@ function serverFor({ message, sender, manifest, run, tell }: Visit, catalogue: C
     const answer = await tell(call, outcome)
     const content = [{ type: 'text' as const, text: textOf(answer) }]
     if (answer.isError) return { content, isError: true }
-    const { outputSchema } = mcpToolOf(catalogue.named(call.tool) ?? READ_RESULT) as Tool
+    const outputSchema = contract && (mcpToolOf(contract) as Tool).outputSchema
     const isStructured = outputSchema !== undefined || isObject(answer.value as ExactJson)
     return server.projectCallToolResult(
       { content, ...(isStructured && { structuredContent: answer.value }) } as CallToolResult,

@@ -5,6 +5,7 @@ import type { Errand } from '../ledger/errands.ts'
 import type { Manifest } from '../manifest.ts'
 import type { Answer } from '../model/answer.ts'
 import type { Backend } from '../router/backend.ts'
+import type { Catalogue } from '../router/catalogue.ts'
 
 /** An authenticated request at a platform's door. */
 export interface Visit {
@@ -13,6 +14,7 @@ export interface Visit {
   /** The sender is an end user. Its message cannot name another, nor have pertool reach into a platform's session. */
   readonly hasToken: boolean
   readonly manifest: Manifest
+  readonly catalogue: Catalogue
   readonly backend: Backend
   run(call: ToolCall): Promise<Outcome>
   tell(call: ToolCall, outcome: Outcome, limit?: number): Promise<Answer>
@@ -37,6 +39,11 @@ export interface Platform {
   pending?(sessionId: string, outpost: Outpost): Promise<{ calls: Pending[]; watchMs?: number }>
   /** Posts an answer, and gives any calls that the reply asks for next. Throws unless the answer was taken. */
   post?(errand: Errand, to: Pending['to'], answer: Answer, outpost: Outpost): Promise<Pending[]>
+  /**
+   * For a platform that names its next calls only in its reply to a post. A post whose reply is lost is then not made
+   * again, but listed for an operator with this advice.
+   */
+  readonly lostReplyAdvice?: string
 }
 
 /** The doors under `/interrupts/`. Each is loaded when it is first used. */

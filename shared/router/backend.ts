@@ -24,6 +24,12 @@ export interface Backend {
   readonly timeLeft: TimeLeft
 }
 
+/** Kept back from an invocation's time: to look up or mark a call that is still running, and to answer. */
+export const ANSWERING_MS = 2500
+
+/** With less, a tool would be started only to be given up on at once. */
+export const hasTimeToInvoke = ({ timeLeft }: Backend): boolean => timeLeft() > ANSWERING_MS + 500
+
 export const notStarted = (tool: ToolSpec, result: Invocation['result']): Failure =>
   result === 'throttled'
     ? rejected('throttled', `${tool.name} is busy. Try again shortly.`)

@@ -1,18 +1,21 @@
+import { hashBusinessKey } from '../call/identity.ts'
 import { invalid, rejected } from '../call/outcome.ts'
 import { scopeRefusal } from '../call/scopes.ts'
 import { parseUnrounded } from '../json/exact.ts'
 import { needsPerson } from '../ledger/attention.ts'
 import type { Entry, Ledger } from '../ledger/ledger.ts'
-import { outcomeOf, type State } from '../ledger/record.ts'
+import { outcomeOf } from '../ledger/outcome.ts'
+import type { CallRecord, State } from '../ledger/record.ts'
 import type { Listed } from '../ledger/rows.ts'
+import { placeOf } from '../ledger/slots.ts'
 import { MAX_TOOL_NAME_LENGTH } from '../limits.ts'
-import type { ToolSpec } from '../manifest.ts'
-import { fillKey } from '../tool/business-key.ts'
-import { argumentAt, namesIn } from '../tool/template.ts'
+import { ledgerNameOf, type ToolSpec } from '../manifest.ts'
+import { fillKey, keyValue, namesInKey, tidyKey } from '../tool/business-key.ts'
 import type { Sender } from './authenticate.ts'
 import type { Backend } from './backend.ts'
 import { parseMessage } from './body.ts'
-import { undeliveredDetails } from './deliveries.ts'
+import type { Catalogue } from './catalogue.ts'
+import { toolOfErrand, undeliveredDetails } from './deliveries.ts'
 import { type CallDetails, detailsOf, Refusal } from './envelope.ts'
 
 const PAGE_CALLS = 25
@@ -21,10 +24,11 @@ const PAGE_BYTES = 1_500_000
 
 /** The lists of the index in which to look for each status. A dead lease is listed as running until it is swept. */
 const LISTS: Record<string, readonly (State['name'] | 'undelivered')[]> = {
-  '': ['unknown', 'running', 'awaiting_approval', 'suspended', 'queued', 'undelivered'],
+  '': ['unknown', 'running', 'incomplete', 'awaiting_approval', 'suspended', 'queued', 'undelivered'],
   awaiting_approval: ['awaiting_approval'],
   suspended: ['suspended'],
   outcome_unknown: ['unknown', 'running'],
+  incomplete: ['incomplete'],
   running: ['queued', 'running'],
   undelivered: ['undelivered'],
 }
@@ -45,20 +49,29 @@ export function requireTokenScopes({ hasToken, caller }: Sender, tool: ToolSpec 
   if (refusal) throw new Refusal(refusal)
 }
 
-/** To others than its maker and the operators, a call is as good as not there. */
+/** Whether a sender may see, and as an operator decide, everyone's calls of a tool. */
+export type Oversees = (tool: string) => boolean
+
+export const overseenBy =
+  (sender: Sender, catalogue: Catalogue): Oversees =>
+  (tool) =>
+    sender.isOperator && catalogue.covers(sender.caller, tool)
+
+/** To others than its maker and the operators of its tool, a call is as good as not there. */
 export async function visibleCall(
   ledger: Ledger,
   callId: string,
-  { caller, user, isOperator }: Sender,
+  { caller, user }: Sender,
+  oversees: Oversees,
 ): Promise<Entry> {
   const entry = await ledger.read(callId)
   const isOwn = entry?.record.caller.name === caller.name && (user === undefined || user === entry.record.user)
-  if (entry && (isOwn || isOperator)) return entry
-  throw new Refusal(rejected('unknown_call', 'There is no such call. Reads and refused calls leave no record.'))
+  if (entry && (isOwn || oversees(entry.record.tool))) return entry
+  throw new Refusal(rejected('unknown_call', 'There is no such call. Reads and most refusals leave no record.'))
 }
 
 /** The open calls with a status or, without one, all that need a person. */
-export async function listCalls(backend: Backend, status = '', cursor?: string): Promise<CallPage> {
+export async function listCalls(backend: Backend, oversees: Oversees, status = '', cursor?: string): Promise<CallPage> {
   const lists = Object.hasOwn(LISTS, status) ? LISTS[status] : undefined
   if (!lists) throw badQuery('status', `Must be one of ${Object.keys(LISTS).filter(Boolean).join(', ')}`)
   const [, from = '0', place, pk] =
@@ -73,6 +86,7 @@ export async function listCalls(backend: Backend, status = '', cursor?: string):
     if (index < Number(from)) continue
     for await (const [listed, details] of detailsOn(
       backend,
+      oversees,
       list,
       status,
       index === Number(from) ? after : undefined,
@@ -88,6 +102,7 @@ export async function listCalls(backend: Backend, status = '', cursor?: string):
 /** The index lags, so each row is read, and passed over unless it still belongs. */
 async function* detailsOn(
   backend: Backend,
+  oversees: Oversees,
   list: State['name'] | 'undelivered',
   status: string,
   after?: { pk: string; place: string },
@@ -96,7 +111,8 @@ async function* detailsOn(
   if (list === 'undelivered') {
     for await (const listed of errands.list(list, after)) {
       const errand = (await errands.read(listed.id))?.value
-      if (errand?.state === list) yield [listed, await undeliveredDetails(backend, errand)]
+      if (errand?.state === list && oversees(toolOfErrand(errand)))
+        yield [listed, await undeliveredDetails(backend, errand)]
     }
     return
   }
@@ -105,11 +121,14 @@ async function* detailsOn(
     after,
     dueBy: list === 'running' && status !== 'running' ? now : undefined,
   })) {
-    const record = (await ledger.readHead(listed))?.record
-    if (record && (status ? outcomeOf(record).status === status : needsPerson(record, now)))
-      yield [listed, detailsOf(record)]
+    const place = placeOf(listed)
+    const record = oversees(place.tool) ? (await ledger.callAt(place))?.record : undefined
+    if (record && (status ? statusOf(record) === status : needsPerson(record, now))) yield [listed, detailsOf(record)]
   }
 }
+
+const statusOf = (record: CallRecord): string =>
+  record.state.name === 'incomplete' && !record.state.isDismissed ? 'incomplete' : outcomeOf(record).status
 
 /** The call that holds a business key now. For a key with a template, `key` may be the arguments, as JSON. */
 export async function findCall(
@@ -118,30 +137,36 @@ export async function findCall(
   tool: ToolSpec | undefined,
   key: string,
 ): Promise<CallPage> {
-  if (tool && !tool.businessKey)
+  const declared = [tool, ...(tool?.formerly ?? [])].flatMap((each) => each?.businessKey ?? [])
+  if (tool && declared.length === 0)
     throw badQuery('tool', `${name} has no business key, so its calls are found by their ids`)
-  const keys = typeof tool?.businessKey === 'string' ? keysFrom(tool.businessKey, key) : [key]
+  const keys = tool ? declared.flatMap((each, index) => keysFrom(each, key, index === 0)) : [key]
   // A tool that is gone may have left calls, but none had a longer name, which the table could refuse as a key.
-  const holders =
-    name.length > MAX_TOOL_NAME_LENGTH ? [] : await Promise.all(keys.map((each) => ledger.holderOf(name, each)))
-  const entry = holders.find(Boolean)
-  if (!entry && !tool)
-    throw new Refusal(
-      rejected('unknown_tool', `There is no tool named ${JSON.stringify(name.slice(0, MAX_TOOL_NAME_LENGTH))}`),
-    )
-  return { calls: entry ? [detailsOf(entry.record)] : [] }
+  for (const text of name.length > MAX_TOOL_NAME_LENGTH ? [] : new Set(keys)) {
+    const slot = await ledger.slots.read({ tool: tool ? ledgerNameOf(tool) : name, key: hashBusinessKey(text) })
+    const pointed = slot.pointers?.findLast(({ isFence }) => !isFence)
+    const entry = (await ledger.callIn(slot)) ?? (pointed && (await ledger.read(pointed.id)))
+    if (entry) return { calls: [detailsOf(entry.record)] }
+  }
+  if (tool) return { calls: [] }
+  throw new Refusal(
+    rejected('unknown_tool', `There is no tool named ${JSON.stringify(name.slice(0, MAX_TOOL_NAME_LENGTH))}`),
+  )
 }
 
 /** What the operator may mean: the whole key, the value of its one argument, or its arguments as JSON. */
-function keysFrom(template: string, key: string): string[] {
-  const names = namesIn(template, 'argument')
-  if (!/^\s*\{\s*"/.test(key))
-    return [key, ...(names.length === 1 ? [fillKey(template, { [names[0] ?? '']: key })] : [])]
+function keysFrom(template: string | true, key: string, isPresentKey: boolean): string[] {
+  const whole = [tidyKey(key), key]
+  if (template === true) return whole
+  const names = namesInKey(template)
+  const fill = (values: object): string => fillKey(template, values, values)
+  if (!/^\s*\{\s*"/.test(key)) return names.length === 1 ? [...whole, fill({ [names[0] ?? '']: key })] : whole
   parseMessage(key)
-  const input = parseUnrounded(key)
-  const missing = names.find((name) => argumentAt(input, name) === undefined)
-  if (missing) throw badQuery('key', `Lacks ${missing}, which the business key ${template} is made from`)
-  return [fillKey(template, input)]
+  const values = parseUnrounded(key) as object
+  const missing = names.find((name) => keyValue(name, values, values) === undefined)
+  if (missing && isPresentKey)
+    throw badQuery('key', `Lacks ${missing}, which the business key ${template} is made from`)
+  return missing ? [] : [fill(values)]
 }
 
 const badQuery = (path: string, message: string): Refusal => new Refusal(invalid('query', [{ path, message }]))

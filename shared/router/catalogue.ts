@@ -1,9 +1,10 @@
 import type { Caller } from '../call/call.ts'
+import { parseCallId } from '../call/identity.ts'
 import { type Failure, rejected } from '../call/outcome.ts'
 import { missingScopes } from '../call/scopes.ts'
 import { MAX_TOOL_NAME_LENGTH } from '../limits.ts'
-import type { Manifest, ToolSpec } from '../manifest.ts'
-import { type Contract, READ_RESULT } from '../model/contract.ts'
+import { type Manifest, refusesDuplicates, type ToolSpec } from '../manifest.ts'
+import { type Contract, READ_RESULT, REPEAT_CALL } from '../model/contract.ts'
 import { type JsonSchema, PREPROCESSED } from '../schema/position.ts'
 import { didYouMean } from '../schema/suggest.ts'
 import { mapSchema, without } from '../schema/walk.ts'
@@ -15,11 +16,17 @@ export const toolPattern = (pattern: string): RegExp =>
 /** The tools, as each caller may see them. */
 export class Catalogue {
   readonly #tools: Map<string, ToolSpec>
+  readonly #byFormerName: Map<string, ToolSpec>
+  readonly duplicateWindowSeconds: number
   readonly #allowlists: Map<string, RegExp[]>
   /** Each is made when it is first listed: not for every list, and not in a cold start that lists none. */
   readonly #contracts = new Map<ToolSpec, Contract>()
 
-  constructor({ tools, callers }: Manifest) {
+  constructor({ tools, callers, mcp }: Manifest) {
+    this.duplicateWindowSeconds = mcp.duplicateWindowSeconds
+    this.#byFormerName = new Map(
+      tools.flatMap((tool) => tool.formerly?.map(({ name = tool.name }) => [name, tool] as const) ?? []),
+    )
     this.#tools = new Map(tools.map((tool) => [tool.name, tool]))
     this.#allowlists = new Map(Object.entries(callers).map(([name, caller]) => [name, caller.tools.map(toolPattern)]))
   }
@@ -27,37 +34,50 @@ export class Catalogue {
   /** What the caller can call, less the hidden tools. */
   listFor(caller: Caller): ToolSpec[] {
     const hasScopes = (tool: ToolSpec): boolean => missingScopes(caller, tool).length === 0
-    return [...this.#tools.values()].filter((tool) => !tool.hidden && this.#allows(caller, tool) && hasScopes(tool))
+    return [...this.#tools.values()].filter((tool) => !tool.hidden && this.covers(caller, tool.name) && hasScopes(tool))
   }
 
   /** What a model is offered through this caller, or without one through any. */
   contractsFor(caller?: Caller): Contract[] {
     const tools = caller ? this.listFor(caller) : [...this.#tools.values()].filter(({ hidden }) => !hidden)
-    return [...tools.map((tool) => this.#contractOf(tool)), READ_RESULT]
+    return [
+      ...tools.map((tool) => this.#contractOf(tool)),
+      READ_RESULT,
+      ...(tools.some(refusesDuplicates) ? [REPEAT_CALL] : []),
+    ]
   }
 
+  /** By its name, or one that it had before. */
   named(name: string): ToolSpec | undefined {
-    return this.#tools.get(name)
+    return this.#tools.get(name) ?? this.#byFormerName.get(name)
+  }
+
+  ofCall(callId: string): ToolSpec | undefined {
+    return this.named(parseCallId(callId)?.tool ?? '')
+  }
+
+  /** Whether the caller's `tools` name this one, as it is named now. It may be one that is gone. */
+  covers({ name: caller }: Caller, name: string): boolean {
+    const present = this.named(name)?.name ?? name
+    return this.#allowlists.get(caller)?.some((pattern) => pattern.test(present)) ?? false
   }
 
   find(name: string, caller: Caller): ToolSpec | Failure {
-    const tool = this.#tools.get(name)
+    const tool = this.named(name)
     if (!tool) {
       const shown = name.slice(0, MAX_TOOL_NAME_LENGTH)
       const listed = this.listFor(caller).map((each) => each.name)
       return rejected('unknown_tool', `There is no tool named ${JSON.stringify(shown)}.${didYouMean(shown, listed)}`)
     }
-    return this.#allows(caller, tool) ? tool : rejected('forbidden', `The caller ${caller.name} may not call ${name}`)
+    return this.covers(caller, tool.name)
+      ? tool
+      : rejected('forbidden', `The caller ${caller.name} may not call ${name}`)
   }
 
   #contractOf(tool: ToolSpec): Contract {
     const contract = this.#contracts.get(tool) ?? contractOf(tool)
     this.#contracts.set(tool, contract)
     return contract
-  }
-
-  #allows(caller: Caller, tool: ToolSpec): boolean {
-    return this.#allowlists.get(caller.name)?.some((pattern) => pattern.test(tool.name)) ?? false
   }
 }
 

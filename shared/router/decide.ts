@@ -5,14 +5,15 @@ import { parseUnrounded } from '../json/exact.ts'
 import { isObject, type Json } from '../json/json.ts'
 import { applyRuling, wrongState } from '../ledger/decisions.ts'
 import type { Entry } from '../ledger/ledger.ts'
-import { RULED_STATES, type Ruling } from '../ledger/lifecycle.ts'
-import type { Decider } from '../ledger/record.ts'
+import type { CallRecord, Decider } from '../ledger/record.ts'
+import { RULED_STATES, type Ruling } from '../ledger/rulings.ts'
+import { openSteps } from '../ledger/steps.ts'
 import { isLong, type ToolSpec } from '../manifest.ts'
 import type { Sender } from './authenticate.ts'
 import { type Backend, notStarted } from './backend.ts'
 import { parseMessage } from './body.ts'
 import { hasEnded } from './calling.ts'
-import { requireOperator, visibleCall } from './calls.ts'
+import { type Oversees, requireOperator, visibleCall } from './calls.ts'
 import { Refusal } from './envelope.ts'
 import { follow, reread } from './follow.ts'
 
@@ -22,25 +23,43 @@ export interface DecisionRequest {
   readonly version: string | undefined
   readonly body: string
   readonly sender: Sender
+  readonly oversees: Oversees
   readonly waitMs: number
 }
 
-const MAX_REASON_LENGTH = 2000
+const MAX_TEXT_LENGTH = 2000
+
+/** What each decision's body may hold. That of `resume` is the resume data. */
+const FIELDS = {
+  approve: ['reason'],
+  reject: ['reason', 'message'],
+  cancel: ['reason', 'message'],
+  resolve: ['reason', 'outcome', 'output', 'step'],
+  retry: ['reason'],
+  dismiss: ['reason', 'undone'],
+}
 
 /** Applies a person's decision to a call, and then sees the call through as a request for it would. */
 export async function decideCall(
   backend: Backend,
-  toolNamed: (name: string) => ToolSpec | undefined,
+  tool: ToolSpec | undefined,
   request: DecisionRequest,
 ): Promise<Outcome> {
   const { action, sender } = request
-  if (action !== 'resume' && action !== 'cancel') requireOperator(sender, `${action} a call`)
-  const entry = await visibleCall(backend.ledger, request.callId, sender)
+  const isOperators = action !== 'resume' && action !== 'cancel'
+  if (isOperators) requireOperator(sender, `${action} a call`)
+  const entry = await visibleCall(backend.ledger, request.callId, sender, request.oversees)
+  if (isOperators && !request.oversees(entry.record.tool))
+    return rejected('forbidden', `${entry.record.tool} is not among the tools of the operator ${sender.caller.name}`)
   if ((action === 'approve' || action === 'reject') && entry.record.caller.name === sender.caller.name) {
     return rejected('forbidden', `The caller that made a call cannot ${action} it. Use another operator's key.`)
   }
+  if (action === 'retry' && awaitsApproval(entry.record))
+    return rejected(
+      'wrong_state',
+      'Could not retry: the call was not approved when it was last asked for. Ask for it anew.',
+    )
 
-  const tool = toolNamed(entry.record.tool)
   const outcome = await rule(backend, tool, entry, request)
   if (outcome.status === 'rejected') return outcome
   const followed = tool ? await follow(backend, tool, outcome, request.waitMs) : outcome
@@ -56,38 +75,49 @@ async function rule(
   request: DecisionRequest,
 ): Promise<Outcome> {
   const { action, callId, body, sender } = request
-  const fields =
-    action === 'resume' ? {} : fieldsOf(body, action === 'resolve' ? ['reason', 'outcome', 'output'] : ['reason'])
-  const decider: Decider = { id: randomUUID(), caller: sender.caller.name, user: sender.user, reason: reasonIn(fields) }
+  const fields = action === 'resume' ? {} : fieldsOf(body, FIELDS[action])
+  const words = { reason: textIn(fields, 'reason'), message: textIn(fields, 'message') }
+  const decider: Decider = { id: randomUUID(), caller: sender.caller.name, user: sender.user, ...words }
   const apply = (ruling: Ruling): Promise<Outcome> => applyRuling(backend.ledger, entry, ruling, decider)
   if (action === 'cancel') return apply({ action, reachesRunning: tool !== undefined && isLong(tool) })
 
   const version = versionIn(request)
-  if (action === 'resolve' && fields.outcome !== 'succeeded' && fields.outcome !== 'not_executed') {
+  const { outcome, output = null, undone = false } = fields
+  const step = textIn(fields, 'step')
+  if (action === 'resolve' && outcome !== 'succeeded' && outcome !== 'not_executed') {
     throw badBody('outcome', 'Must be "succeeded" or "not_executed"')
   }
-  if (fields.outcome === 'not_executed' && 'output' in fields) throw badBody('output', 'Goes only with "succeeded"')
+  if (outcome === 'not_executed' && 'output' in fields) throw badBody('output', 'Goes only with "succeeded"')
+  if (typeof undone !== 'boolean') throw badBody('undone', 'Must be true or false')
   if (entry.record.state.name !== RULED_STATES[action] || entry.record.version !== version)
     return wrongState(entry.record, action)
-  if (action === 'reject') return apply({ action, version })
-  if (action === 'resolve' && fields.outcome === 'not_executed')
-    return apply({ action, version, verdict: { status: 'not_executed' } })
+  const open = openSteps(entry.record).map(([name]) => name)
+  if (step !== undefined && !open.includes(step))
+    throw badBody('step', open.length > 0 ? `Must be a step that is open: ${open.join(', ')}` : 'No step is open')
 
-  const output = fields.output ?? null
+  if (action === 'reject') return apply({ action, version })
+  if (action === 'dismiss') return apply({ action, version, isUndone: undone })
+  if (action === 'resolve' && outcome === 'not_executed')
+    return apply({ action, version, verdict: { status: 'not_executed', step } })
   if (!tool) {
-    if (action === 'resolve') return apply({ action, version, verdict: { status: 'succeeded', output } })
+    if (action === 'resolve' && step === undefined)
+      return apply({ action, version, verdict: { status: 'succeeded', output } })
     return rejected('unknown_tool', `${entry.record.tool} is no longer deployed. Deploy it again, or cancel the call.`)
   }
-  if (action === 'approve') return apply({ action, version })
-  // These two need the tool's own schemas, so its Lambda checks and applies them.
+  if (action === 'approve' || action === 'retry') return apply({ action, version })
+  // These two need the tool's own schemas and secrets, so its Lambda checks and applies them.
   const about = { callId, deliveryId: decider.id, version, decider }
   return askTool(
     backend,
     tool,
     entry,
-    action === 'resume' ? { kind: action, ...about, body } : { kind: action, ...about, output },
+    action === 'resume' ? { kind: action, ...about, body } : { kind: action, ...about, output, step },
   )
 }
+
+/** A retry would run it without the approval that it was refused, or never got. */
+const awaitsApproval = ({ isApproved, history }: CallRecord): boolean =>
+  !isApproved && history.findLast(({ state }) => state !== 'incomplete')?.state === 'awaiting_approval'
 
 async function askTool(backend: Backend, tool: ToolSpec, { record }: Entry, event: ToolEvent): Promise<Outcome> {
   const invocation = await backend.invoke(tool, event)
@@ -115,9 +145,10 @@ function fieldsOf(body: string, known: readonly string[]): Record<string, Json> 
   return fields
 }
 
-function reasonIn({ reason }: Record<string, Json>): string | undefined {
-  if (reason == null || (typeof reason === 'string' && reason.length <= MAX_REASON_LENGTH)) return reason ?? undefined
-  throw badBody('reason', `Must be text of up to ${MAX_REASON_LENGTH} characters`)
+function textIn(fields: Record<string, Json>, name: string): string | undefined {
+  const text = fields[name]
+  if (text == null || (typeof text === 'string' && text.length <= MAX_TEXT_LENGTH)) return text ?? undefined
+  throw badBody(name, `Must be text of up to ${MAX_TEXT_LENGTH} characters`)
 }
 
 const badBody = (path: string, message: string): Refusal => new Refusal(invalid('decision', [{ path, message }]))

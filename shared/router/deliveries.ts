@@ -1,9 +1,10 @@
 import { rejected } from '../call/outcome.ts'
-import { parseUnrounded } from '../json/exact.ts'
-import type { Json } from '../json/json.ts'
 import type { Errand } from '../ledger/errands.ts'
 import type { Backend } from './backend.ts'
 import { type CallDetails, detailsOf, Refusal } from './envelope.ts'
+
+/** Empty for the poll of a session, which only an operator of all tools oversees. */
+export const toolOfErrand = ({ task }: Errand): string => (task.kind === 'answer' ? task.call.tool : '')
 
 /** An answer that could not be delivered, as an operator sees it: with its call, where that has a record. */
 export async function undeliveredDetails({ ledger }: Backend, errand: Errand): Promise<CallDetails> {
@@ -16,7 +17,8 @@ export async function undeliveredDetails({ ledger }: Backend, errand: Errand): P
   const status = !answer ? 'running' : answer.isError ? 'failed' : 'succeeded'
   const about = {
     tool: call?.tool ?? '',
-    input: inputOf(call?.arguments),
+    // Only a record has the arguments without their secrets.
+    input: null,
     caller: call?.caller.name ?? '',
     user: call?.user,
   }
@@ -34,23 +36,17 @@ export async function undeliveredDetails({ ledger }: Backend, errand: Errand): P
   }
 }
 
-function inputOf(text = 'null'): Json {
-  try {
-    return parseUnrounded(text)
-  } catch {
-    return text
-  }
-}
-
-/** `retry` starts its three days of tries again, and `dismiss` takes it off the list. */
+/** `retry` starts its three days of tries again, and `dismiss` takes it off the list and leaves it to the sender. */
 export async function decideDelivery(
   backend: Backend,
   id: string,
   action: 'retry' | 'dismiss',
+  oversees: (tool: string) => boolean,
 ): Promise<{ id: string; state: Errand['state'] }> {
   const { errands } = backend
   const row = await errands.read(id)
-  if (!row) throw new Refusal(rejected('unknown_call', 'There is no such delivery'))
+  if (!row || !oversees(toolOfErrand(row.value)))
+    throw new Refusal(rejected('unknown_call', 'There is no such delivery'))
   const state = action === 'retry' ? 'open' : 'done'
   const changed =
     row.value.state === 'undelivered' &&

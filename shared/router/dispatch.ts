@@ -1,36 +1,51 @@
 import type { Delivery, ToolCall } from '../call/call.ts'
 import { requestIdOf } from '../call/identity.ts'
-import { failed, type Outcome, unknown } from '../call/outcome.ts'
+import { failed, isUnrecorded, type Outcome, rejected, unknown } from '../call/outcome.ts'
 import { randomUUID } from '../crypto.ts'
-import { needsRecord, type ToolSpec } from '../manifest.ts'
-import { type Backend, type Invocation, notStarted } from './backend.ts'
+import { inquest } from '../ledger/inquest.ts'
+import { mourn } from '../ledger/lifecycle.ts'
+import { answerTo } from '../ledger/outcome.ts'
+import { askedBy, recallRequest } from '../ledger/requests.ts'
+import { createLogger } from '../log/logger.ts'
+import { ledgerNameOf, needsRecord, type ToolSpec } from '../manifest.ts'
+import { type Backend, hasTimeToInvoke, type Invocation, notStarted } from './backend.ts'
 import { follow, reread } from './follow.ts'
 
 /** Hands a call to its tool's Lambda, and sees it through as far as one request can. */
 export async function dispatch(backend: Backend, tool: ToolSpec, call: ToolCall, waitMs: number): Promise<Outcome> {
-  const send = async (): Promise<Outcome> =>
-    follow(backend, tool, await deliver(backend, tool, { ...call, deliveryId: randomUUID() }), waitMs)
+  async function send(hasReconciled?: true): Promise<Outcome> {
+    const outcome = await deliver(backend, tool, { ...call, deliveryId: randomUUID(), hasReconciled })
+    return outcome.isOfEarlierCall ? outcome : follow(backend, tool, outcome, waitMs)
+  }
 
   let outcome = await send()
   const { callId, replayed } = outcome
   if (!replayed || !callId) return outcome
 
-  if (outcome.status === 'outcome_unknown' && tool.reconciles) {
+  if (outcome.status === 'outcome_unknown' && (tool.reconciles || outcome.isOfEarlierCall)) {
     await backend.invoke(tool, { kind: 'reconcile', callId, deliveryId: randomUUID() })
-    outcome = await reread(backend, outcome)
+    if (outcome.isOfEarlierCall) return hasTimeToInvoke(backend) ? send(true) : outOfTime(tool)
+    outcome = await follow(backend, tool, await reread(backend, outcome), waitMs)
   }
   // The attempt that this request is a duplicate of has ended in a way that lets the call run again.
   const mayRunAgain =
     'error' in outcome && outcome.error.retryable && ['crashed', 'timeout'].includes(outcome.error.code)
-  return mayRunAgain ? send() : outcome
+  return mayRunAgain && hasTimeToInvoke(backend) ? send(true) : outcome
 }
 
-async function deliver({ invoke }: Backend, tool: ToolSpec, delivery: Delivery): Promise<Outcome> {
+const outOfTime = ({ name }: ToolSpec): Outcome =>
+  rejected('unavailable', `Checking an earlier call of ${name} took all the time. Send the same request again.`)
+
+async function deliver(backend: Backend, tool: ToolSpec, delivery: Delivery): Promise<Outcome> {
   const startedAt = performance.now()
-  const callId = requestIdOf(delivery)
-  const send = (kind: 'call' | 'inquest'): Promise<Invocation> => invoke(tool, { kind, delivery, callId })
+  const callId = requestIdOf({ ...delivery, tool: ledgerNameOf(tool) })
+  const send = async (kind: 'call' | 'inquest'): Promise<Invocation> =>
+    hasTimeToInvoke(backend) ? backend.invoke(tool, { kind, delivery, callId }) : { result: 'refused' }
   const first = await send('call')
-  if (first.result === 'answered') return first.outcome
+  if (first.result === 'answered')
+    return isUnrecorded(first.outcome)
+      ? ((await lookUp(backend, tool, delivery, 'ended')) ?? first.outcome)
+      : first.outcome
   if (first.result === 'throttled' || first.result === 'refused') return notStarted(tool, first.result)
 
   if (!needsRecord(tool, delivery.requestKey)) {
@@ -43,14 +58,42 @@ async function deliver({ invoke }: Backend, tool: ToolSpec, delivery: Delivery):
     return { ...failure, callId }
   }
 
-  // Only the tool's own code can work out a business key, so it is the tool that looks the call up. After a lost
+  // A call of format 1 is found only by its business key, which the tool's own code works out. After a lost
   // invocation the call is simply sent again: the ledger lets at most one of the two run.
   const second = await send(first.result === 'died' ? 'inquest' : 'call')
   if (second.result === 'answered' && speaksForBoth(second.outcome)) return second.outcome
+  const found = await lookUp(backend, tool, delivery, first.result)
   const cause = `${tool.name} gave no answer, and its record could not be looked up`
-  return tool.effect === 'write' ? unknown(cause) : failed('crashed', cause)
+  return found ?? (tool.effect === 'write' ? unknown(cause) : failed('crashed', cause))
 }
 
 /** A refusal says only that the second invocation ran nothing, unless it comes from the ledger. */
 const speaksForBoth = (outcome: Outcome): boolean =>
-  outcome.status !== 'rejected' || ['key_reused', 'key_taken'].includes(outcome.error.code)
+  outcome.status === 'rejected'
+    ? ['key_reused', 'key_taken', 'duplicate_call'].includes(outcome.error.code)
+    : !isUnrecorded(outcome)
+
+/** Where the tool can't say what became of a delivery, the ledger may. After `lost`, the call may still be running. */
+async function lookUp(
+  { ledger }: Backend,
+  tool: ToolSpec,
+  delivery: Delivery,
+  invocation: 'ended' | 'died' | 'lost',
+): Promise<Outcome | undefined> {
+  const asked = askedBy({ ...delivery, tool: ledgerNameOf(tool) })
+  try {
+    if (invocation === 'died' && !tool.businessKey)
+      return await inquest(ledger, asked, { ...delivery, tool: tool.name })
+    const { entry } = await recallRequest(ledger, asked)
+    if (!entry) return undefined
+    const { record } = await ledger.update(entry, (current, now) =>
+      invocation === 'lost' ? current : mourn(current, delivery.deliveryId, now),
+    )
+    // An invocation that is still on its way may yet run a call that has failed.
+    const mayYetRun = invocation === 'lost' && ['released', 'incomplete'].includes(record.state.name)
+    return mayYetRun ? undefined : answerTo(delivery.deliveryId, record)
+  } catch (error) {
+    createLogger({ tool: tool.name }).error('The ledger failed', error)
+    return undefined
+  }
+}

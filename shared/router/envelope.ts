@@ -1,7 +1,8 @@
 import { type CallError, ERRORS } from '../call/errors.ts'
-import type { Failure, Outcome } from '../call/outcome.ts'
-import { type Json, mapValues } from '../json/json.ts'
-import { type CallRecord, outcomeOf } from '../ledger/record.ts'
+import { type Failure, isUnrecorded, type Outcome } from '../call/outcome.ts'
+import type { Json } from '../json/json.ts'
+import { outcomeOf } from '../ledger/outcome.ts'
+import type { CallRecord } from '../ledger/record.ts'
 
 /** The one shape of the HTTP API's answers. */
 export interface Envelope<Output = Json> {
@@ -27,12 +28,16 @@ export interface CallDetails extends Envelope {
   session_id?: string
   /** When a call that awaits approval expires. */
   expires_at?: string
-  /** Each step of `ctx.once`, and whether it finished. */
+  /** On a call that has failed, and left something half done, or approved and not done. */
+  incomplete?: { dismissed: boolean }
+  /** When a call that has failed by a passing fault is next tried. */
+  retry_at?: string
+  /** Each step, and whether it finished. */
   steps?: Record<string, 'began' | 'finished'>
   /** Only in a list, on a call whose answer could not be posted to its platform. */
   delivery?: { id: string; platform: string; attempts: number; error: string }
   history: { state: string; at: string }[]
-  decisions: { action: string; caller: string; user?: string; reason?: string; at: string }[]
+  decisions: { action: string; caller: string; user?: string; reason?: string; message?: string; at: string }[]
 }
 
 const envelopeOf = (outcome: Outcome): Envelope => ({
@@ -46,7 +51,7 @@ const envelopeOf = (outcome: Outcome): Envelope => ({
 })
 
 export function detailsOf(record: CallRecord): CallDetails {
-  const { tool, input, caller, user, sessionId, state, steps, history, decisions = [] } = record
+  const { tool, input, caller, user, sessionId, state, history, decisions = [] } = record
   const iso = (at: number): string => new Date(at).toISOString()
   return {
     ...envelopeOf(outcomeOf(record)),
@@ -56,10 +61,32 @@ export function detailsOf(record: CallRecord): CallDetails {
     user,
     session_id: sessionId,
     expires_at: state.name === 'awaiting_approval' ? iso(state.expiresAt) : undefined,
-    steps: steps && mapValues(steps, (step) => (step.isFinished ? 'finished' : 'began')),
+    incomplete: state.name === 'incomplete' ? { dismissed: state.isDismissed ?? false } : undefined,
+    retry_at: state.name === 'queued' && state.retryAt ? iso(state.retryAt) : undefined,
+    steps: stepsOf(record),
     history: history.map(({ state, at }) => ({ state, at: iso(at) })),
     decisions: decisions.map(({ id: _, at, ...decision }) => ({ ...decision, at: iso(at) })),
   }
+}
+
+/** An executor that runs within an open step goes by that step's name. */
+function stepsOf({ steps = {}, journal }: CallRecord): CallDetails['steps'] {
+  const { acted = [], read = [] } = journal?.names ?? {}
+  const shown = [
+    ...[...read, ...acted].map((name) => [name, 'finished']),
+    ...Object.entries(steps)
+      .filter(([, { fingerprint, within }]) => !(fingerprint && within !== undefined && Object.hasOwn(steps, within)))
+      .map(([name, { isFinished }]) => [name, isFinished ? 'finished' : 'began']),
+  ]
+  return shown.length > 0 ? Object.fromEntries(shown) : undefined
+}
+
+/** A passing fault goes to the backend that sent the request, so that the model never acts on it. */
+export function respondToBackend(fault: Outcome & Failure): Response {
+  if (!isUnrecorded(fault)) return respond(fault)
+  const message = 'It is not yet known what became of the call. Send the same request again.'
+  const body = envelopeOf({ ...fault, error: { ...fault.error, message, retryable: true } })
+  return Response.json(body, { status: 503, headers: { 'retry-after': '1' } })
 }
 
 export function respond(outcome: Outcome, body: Envelope = envelopeOf(outcome)): Response {

@@ -6,7 +6,7 @@ export interface Route {
   readonly path: string
 }
 
-export const ACTIONS = ['approve', 'reject', 'resolve', 'resume', 'cancel'] as const
+export const ACTIONS = ['approve', 'reject', 'resolve', 'resume', 'cancel', 'retry', 'dismiss'] as const
 
 export const DELIVERY_ACTIONS = ['retry', 'dismiss'] as const
 
@@ -21,6 +21,7 @@ export const ROUTES: readonly Route[] = [
   { method: 'GET', path: '/calls' },
   { method: 'GET', path: '/calls/{id}' },
   ...ACTIONS.map((action): Route => ({ method: 'POST', path: `/calls/{id}/${action}` })),
+  { method: 'POST', path: '/calls/{id}/repeat' },
   ...DELIVERY_ACTIONS.map((action): Route => ({ method: 'POST', path: `/deliveries/{id}/${action}` })),
   { method: 'GET', path: '/openapi.json' },
   ...(['POST', 'GET', 'DELETE'] as const).map((method) => ({ method, path: '/mcp' })),

@@ -11,7 +11,7 @@ export async function announce(record: CallRecord, url: string, fill: Outpost['f
   const now = new Date()
   const data = detailsOf(record)
   const body = JSON.stringify({
-    type: `call.${data.status === 'running' ? 'stuck' : data.status}`,
+    type: `call.${data.incomplete ? 'incomplete' : data.status === 'running' ? 'stuck' : data.status}`,
     timestamp: now.toISOString(),
     data,
   })

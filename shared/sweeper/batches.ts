@@ -2,7 +2,7 @@ const AT_ONCE = 10
 
 /** Works through a list of any length, a few items at a time. */
 export async function inBatches<Item>(
-  items: AsyncIterable<Item>,
+  items: AsyncIterable<Item> | Iterable<Item>,
   handle: (item: Item) => Promise<void>,
 ): Promise<void> {
   let batch: Promise<void>[] = []

@@ -1,16 +1,16 @@
 import type { ToolCall } from '../call/call.ts'
-import { type Outcome, rejected } from '../call/outcome.ts'
+import { isPassingFault, rejected } from '../call/outcome.ts'
 import { pauseAfter } from '../ledger/attention.ts'
 import type { Errand, Task } from '../ledger/errands.ts'
-import { outcomeOf } from '../ledger/record.ts'
+import { outcomeOf } from '../ledger/outcome.ts'
 import type { Row } from '../ledger/rows.ts'
 import { createLogger } from '../log/logger.ts'
 import type { Answer } from '../model/answer.ts'
-import { READ_RESULT } from '../model/contract.ts'
+import { builtInNamed, READ_RESULT } from '../model/contract.ts'
 import { type Outpost, type Pending, PLATFORMS } from '../platforms/platforms.ts'
 import { FinalError, PassingError } from '../platforms/request.ts'
 import type { Backend } from '../router/backend.ts'
-import { callTool, hasEnded, tellModel } from '../router/calling.ts'
+import { callForModel, hasEnded, makeFinal, tellModel } from '../router/calling.ts'
 import type { Catalogue } from '../router/catalogue.ts'
 import { redactor } from '../secrets/redactor.ts'
 import { inBatches } from './batches.ts'
@@ -69,7 +69,7 @@ async function poll(courier: Courier, row: Row<Errand>, stirredAt: number): Prom
     const { calls = [], watchMs = 0 } = (await (await PLATFORMS[platform]()).pending?.(sessionId, courier)) ?? {}
     const caller = { name, scopes: manifest.callers[name]?.scopes ?? [] }
     // A session may have tools of someone else's, who will answer them.
-    const ours = calls.filter(({ call }) => call.tool === READ_RESULT.name || courier.catalogue.named(call.tool))
+    const ours = calls.filter(({ call }) => builtInNamed(call.tool) ?? courier.catalogue.named(call.tool))
     const added = await note(courier, row.value, caller, ours)
 
     const now = errands.now()
@@ -88,14 +88,20 @@ async function poll(courier: Courier, row: Row<Errand>, stirredAt: number): Prom
 }
 
 async function answer(courier: Courier, row: Row<Errand>, task: AnswerTask): Promise<Row<Errand>[]> {
+  const { platform, sessionId, isPosting } = row.value
+  const { post, pending, lostReplyAdvice } = await PLATFORMS[platform]()
+  if (isPosting && lostReplyAdvice)
+    return fail(courier, row, new FinalError(`The sweeper stopped while it posted the answer. ${lostReplyAdvice}`))
+
   const ready = task.answer ? { row, answer: task.answer, callId: task.callId } : await obtain(courier, row, task)
   // The answer is recorded before it is posted, so that a second try runs nothing, not even a read.
   const held =
     ready &&
-    (await lease(courier, ready.row, LEASE_MS.post, { task: { ...task, answer: ready.answer, callId: ready.callId } }))
+    (await lease(courier, ready.row, LEASE_MS.post, {
+      task: { ...task, answer: ready.answer, callId: ready.callId },
+      isPosting: true,
+    }))
   if (!held) return []
-  const { platform, sessionId } = held.value
-  const { post, pending } = await PLATFORMS[platform]()
   let next: Pending[]
   try {
     next = (await post?.(held.value, task.to, ready.answer, courier)) ?? []
@@ -106,7 +112,8 @@ async function answer(courier: Courier, row: Row<Errand>, task: AnswerTask): Pro
   await courier.errands.change(held, {
     state: 'done',
     failure: undefined,
-    task: { ...task, call: { ...task.call, arguments: '' }, answer: undefined },
+    isPosting: undefined,
+    task: { ...(held.value.task as AnswerTask), answer: undefined },
   })
   // The agent goes on now, however long it has waited, and the webhook for its next call may never come.
   if (pending) await runErrand(courier, await courier.errands.watch(platform, sessionId))
@@ -126,14 +133,15 @@ async function obtain(
   if (!held) return undefined
   const record = callId ? (await courier.ledger.read(callId))?.record : undefined
   const stored = record ? outcomeOf(record) : rejected('unknown_call', 'The record of this call has expired')
-  const outcome: Outcome = callId ? stored : await callTool(courier, courier.catalogue, call, 5000)
+  const { catalogue } = courier
+  const outcome = await (callId ? makeFinal(courier, catalogue, stored) : callForModel(courier, catalogue, call, 5000))
   if (hasEnded(outcome))
-    return { row: held, callId: outcome.callId, answer: await tellModel(courier, courier.catalogue, call, outcome) }
+    return { row: held, callId: outcome.callId, answer: await tellModel(courier, catalogue, call, outcome) }
 
   // It is looked at again on every round: from now on by its id, unless it met a passing fault and has none.
   if (!callId)
     await lease(courier, held, 0, {
-      task: { ...task, callId: outcome.status === 'rejected' ? undefined : outcome.callId },
+      task: { ...task, callId: isPassingFault(outcome) ? undefined : outcome.callId },
     })
   return undefined
 }
@@ -162,6 +170,7 @@ async function fail({ errands }: Courier, row: Row<Errand>, error: unknown): Pro
     state: isGivenUp ? 'undelivered' : 'open',
     dueAt: now + Math.max(pauseAfter(now - since), error instanceof PassingError ? error.retryAfterMs : 0),
     failure: { since, count: count + 1, message },
+    isPosting: undefined,
   })
   return []
 }

@@ -1,35 +1,37 @@
 import { randomUUID } from '../crypto.ts'
+import { needsAdoption } from '../ledger/adopt.ts'
 import { needsPerson, STUCK_MS } from '../ledger/attention.ts'
 import type { Entry } from '../ledger/ledger.ts'
-import { isSettled } from '../ledger/lifecycle.ts'
-import type { CallRecord, State } from '../ledger/record.ts'
+import { type CallRecord, isSettled, type State } from '../ledger/record.ts'
+import { placeOf } from '../ledger/slots.ts'
 import { createLogger } from '../log/logger.ts'
-import type { ToolSpec } from '../manifest.ts'
-import type { Backend } from '../router/backend.ts'
 import { inBatches } from './batches.ts'
+import type { Sweeper } from './sweeper.ts'
+import { upgradeCall } from './upgrade.ts'
 
 /** In this order, so that a dead lease is unknown by the time that those are counted. */
-const LISTS = ['running', 'queued', 'awaiting_approval', 'suspended', 'unknown'] as const satisfies State['name'][]
+const LISTS = [
+  'running',
+  'queued',
+  'awaiting_approval',
+  'suspended',
+  'unknown',
+  'incomplete',
+] as const satisfies State['name'][]
 /** With less time left than this it only counts. The rest is still due on the next round. */
 const RESERVE_MS = 30_000
 
-export interface Sweeper extends Backend {
-  toolNamed(name: string): ToolSpec | undefined
-  /** Tells people that a call waits for them. Throws if they could not be told. */
-  announce(record: CallRecord): Promise<void>
-}
-
 /** How many calls need a person. */
-export type Report = Record<'awaiting_approval' | 'suspended' | 'outcome_unknown' | 'stuck', number>
+export type Report = Record<'awaiting_approval' | 'suspended' | 'outcome_unknown' | 'incomplete' | 'stuck', number>
 
 /** One round through the sparse index. A call's own row is read only if something is due for it. */
 export async function sweep(sweeper: Sweeper): Promise<Report> {
   const { ledger, timeLeft } = sweeper
-  const report: Report = { awaiting_approval: 0, suspended: 0, outcome_unknown: 0, stuck: 0 }
+  const report: Report = { awaiting_approval: 0, suspended: 0, outcome_unknown: 0, incomplete: 0, stuck: 0 }
   for (const list of LISTS) {
     await inBatches(ledger.list(list, { dueBy: list === 'running' ? ledger.now() : undefined }), async (listed) => {
       const isDue = listed.dueAt <= ledger.now() && timeLeft() > RESERVE_MS
-      const record = isDue ? await attendOrLog(sweeper, ledger.readHead(listed)) : undefined
+      const record = isDue ? await attendOrLog(sweeper, ledger.callAt(placeOf(listed))) : undefined
       if (list === 'running' || (record && record.state.name !== list)) return
       if (list !== 'queued') report[list === 'unknown' ? 'outcome_unknown' : list]++
       else if (ledger.now() - Number(listed.place) > STUCK_MS) report.stuck++
@@ -52,12 +54,16 @@ export async function attendOrLog(
   }
 }
 
-/** Reading a call has already ended its lease or its approval if their time is up. This does the rest, and writes it. */
+/** Reading a call has already ended its lease or its approval if their time is up. This does the rest. */
 async function attend(sweeper: Sweeper, entry: Entry): Promise<CallRecord> {
   const { ledger } = sweeper
   const { record } = entry
   const { id: callId, state, version } = record
   if (state.name === 'running') return record
+  if (needsAdoption(record, ledger.now())) {
+    const logger = createLogger({ call_id: callId })
+    await upgradeCall(sweeper, entry).catch((error) => logger.error('A call could not be upgraded', error))
+  }
 
   let isAnnounced = record.sweep?.isAnnounced ?? false
   if (!isAnnounced && needsPerson(record, ledger.now())) {
@@ -75,8 +81,9 @@ async function attend(sweeper: Sweeper, entry: Entry): Promise<CallRecord> {
       : current,
   )
 
-  const tool = sweeper.toolNamed(record.tool)
-  const kind = state.name === 'queued' ? 'run' : state.name === 'unknown' && tool?.reconciles ? 'reconcile' : undefined
+  const tool = sweeper.toolOf(callId)
+  const isDue = state.name === 'queued' && (state.retryAt ?? 0) <= ledger.now()
+  const kind = isDue ? 'run' : state.name === 'unknown' && tool?.reconciles ? 'reconcile' : undefined
   if (tool && kind) await sweeper.enqueue(tool, { kind, callId, deliveryId: randomUUID() })
   return swept.record
 }

@@ -1,16 +1,46 @@
+// Keys are stored, as hashes, so a change to how one is made needs a migration.
 import { digest } from '../json/digest.ts'
+import { mapStrings } from '../json/json.ts'
 import { toPlain } from '../json/plain.ts'
-import { argumentAt, parseTemplate } from './template.ts'
+import { argumentAt, type Part, parseTemplate } from './template.ts'
 
-/** A business key from its template. Keys are stored, as hashes, so a change to this needs a migration. */
-export function fillKey(template: string, input: unknown): string {
-  const parts = parseTemplate(template)
+/** Whom a call is from, for `{$user}` and `{$caller}`. */
+export interface KeyOwner {
+  readonly $user?: string
+  readonly $caller?: string
+}
+
+/** `ORD-1 ` is the order `ORD-1`, and `café` is one word in both of its Unicode forms. */
+export const tidyKey = (text: string): string => text.trim().normalize()
+
+/** A key's template has two placeholders that no other has. */
+function partsOf(template: string): Part[] {
+  return parseTemplate(template).flatMap((part): Part[] =>
+    part.kind === 'text'
+      ? part.text
+          .split(/\{(\$user|\$caller)\}/)
+          .map((text, index): Part => (index % 2 === 1 ? { kind: 'argument', name: text } : { kind: 'text', text }))
+          .filter((each) => each.kind !== 'text' || each.text !== '')
+      : [part],
+  )
+}
+
+/** The names that a key is made from: of arguments, and `$user` and `$caller`. */
+export const namesInKey = (template: string): string[] =>
+  partsOf(template).flatMap((part) => (part.kind === 'argument' ? [part.name] : []))
+
+export const keyValue = (name: string, input: unknown, owner: KeyOwner): unknown =>
+  name === '$user' || name === '$caller' ? owner[name] : argumentAt(input, name)
+
+/** A business key from its template. `tidy` is what is done to each value. */
+export function fillKey(template: string, input: unknown, owner: KeyOwner, tidy = tidyKey): string {
+  const parts = partsOf(template)
   const places = parts.flatMap((part, index) => (part.kind === 'argument' ? [index] : []))
   const between = parts.slice(places[0], places.at(-1)).flatMap((part) => (part.kind === 'text' ? [...part.text] : []))
   const haveNoSeparator = places.some((place) => places.includes(place + 1))
 
   function textOf(name: string): string {
-    const value = toPlain(argumentAt(input, name))
+    const value = mapStrings(toPlain(keyValue(name, input, owner)), (text) => tidy(text))
     const text = typeof value === 'object' ? digest(value) : String(value)
     // Under `{a}:{b}`, `x:y` and `z` must not make the key that `x` and `y:z` make.
     const isAmbiguous = places.length > 1 && (haveNoSeparator || ['"', ...between].some((mark) => text.includes(mark)))

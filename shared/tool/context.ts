@@ -1,4 +1,5 @@
 import type { Caller } from '../call/call.ts'
+import type { Json } from '../json/json.ts'
 import type { Logger } from '../log/logger.ts'
 import type { Store } from '../store/store.ts'
 import type { Tool } from './tool.ts'
@@ -19,13 +20,35 @@ export interface RequestContext<Secret extends string = string, Config = unknown
   readonly store: ItsStore
 }
 
-/** What `reconcile` is given. */
+/** What `execute` and `reconcile` are both given. */
 export interface CallContext<Secret extends string = string, Config = unknown, ItsStore = Store>
   extends RequestContext<Secret, Config, ItsStore> {
   readonly callId: string
   /** The same on every attempt at this call, and on no other call. Pass it to services that deduplicate. */
   readonly idempotencyKey: string
 }
+
+export interface ReconcileContext<Secret extends string = string, Config = unknown, ItsStore = Store>
+  extends CallContext<Secret, Config, ItsStore> {
+  /** The step that is in doubt, if one is. `idempotencyKey` is then that step's, and the answer settles it alone. */
+  readonly step?: string
+}
+
+export interface StepContext {
+  /** The same on every attempt at this step, and on no other step. The first that acts has the call's key. */
+  readonly idempotencyKey: string
+}
+
+export interface StepOptions {
+  /** `read` says that the step changes nothing, so a call that fails after it has not acted. Default: `write`. */
+  readonly effect?: 'read' | 'write'
+}
+
+export type Once = <Result>(
+  name: string,
+  step: (ctx: StepContext) => Result | Promise<Result>,
+  options?: StepOptions,
+) => Promise<Result>
 
 export interface ToolContext<
   Secret extends string = string,
@@ -39,7 +62,7 @@ export interface ToolContext<
   /** The body of the latest resume. */
   readonly resumeData: Resumed | undefined
   /** Runs a step and records its result as JSON, so that a resume or a retry skips it. */
-  readonly once: <Result>(name: string, step: () => Result | Promise<Result>) => Promise<Result>
+  readonly once: Once
 }
 
 declare const SUSPENDED: unique symbol
@@ -52,3 +75,16 @@ export const TOOL = Symbol('tool')
 
 /** The tool that a context was made for, which executors and adapters need to know of. */
 export const toolOf = (ctx: object): Tool => (ctx as { [TOOL]: Tool })[TOOL]
+
+/** Runs an executor that writes as a step of the call. `describe` gives what it is about to send, without secrets. */
+export type ExecutorStep = <Result>(
+  kind: string,
+  describe: () => Json,
+  run: (ctx: StepContext) => Promise<Result>,
+) => Promise<Result>
+
+export const EXECUTOR_STEP = Symbol('executor step')
+
+/** `reconcile` has no steps, so its context has none. */
+export const executorStepOf = (ctx: object): ExecutorStep | undefined =>
+  (ctx as { [EXECUTOR_STEP]?: ExecutorStep })[EXECUTOR_STEP]

@@ -1,6 +1,6 @@
 import type { Accepted, Parsed, Schema } from '../schema/infer.ts'
 import type { ReadonlyStore, Store } from '../store/store.ts'
-import type { CallContext, RequestContext, Suspended, ToolContext } from './context.ts'
+import type { ReconcileContext, RequestContext, Suspended, ToolContext } from './context.ts'
 
 /**
  * What running a tool twice would do.
@@ -59,6 +59,8 @@ export interface ToolSettings {
   settleSeconds?: number
   /** `allow` runs a write again although an identical one may be under way, or its end unknown. Default: `refuse`. */
   duplicates?: 'refuse' | 'allow'
+  /** For AweeClaw's TypeScript tools: whose data `publishData` and `getSharedData` reach. Default: `user`. */
+  sharedData?: 'user' | 'everyone'
 }
 
 /** A name or a business key that a tool has had. A field that is left out has not changed since. */
@@ -109,11 +111,20 @@ export interface ToolDefinition<
   /** Asks the business system what became of a call whose outcome is unknown. Returns nothing if it can't tell. */
   reconcile?(
     input: Parsed<In>,
-    ctx: CallContext<Secret, Parsed<Conf>, StoreFor<E>>,
-  ): MaybePromise<{ outcome: 'succeeded'; output: NoInfer<Accepted<Out>> } | { outcome: 'not_executed' } | undefined>
+    ctx: ReconcileContext<Secret, Parsed<Conf>, StoreFor<E>>,
+  ): MaybePromise<Reconciled<NoInfer<Accepted<Out>>> | undefined>
   /** What a model sees in place of the output. */
-  toModelOutput?(output: Out extends undefined ? Result : Parsed<Out>): unknown
+  toModelOutput?(
+    output: Out extends undefined ? Result : Parsed<Out>,
+    ctx: RequestContext<Secret, Parsed<Conf>, ReadonlyStore>,
+  ): unknown
 }
+
+type Reconciled<Output> =
+  | { outcome: 'succeeded'; output: Output }
+  /** Of `ctx.step`, whose result need not fit the tool's output schema. */
+  | { outcome: 'succeeded'; step: string; output: unknown }
+  | { outcome: 'not_executed' }
 
 type MaybePromise<T> = T | Promise<T>
 

@@ -12,10 +12,14 @@ export interface Exported extends Origin {
 
 export interface Adapted {
   readonly definition: ToolDefinition
+  /** The author's own functions by their own names, where the definition has wrapped them. */
+  readonly wrapped?: Readonly<Record<string, unknown>>
   /** Gives the definition. */
   readonly code: Code
   /** Tools of one name and one identity are one tool, however many modules export it. */
   readonly identity: unknown
+  /** It has AweeClaw's `publishData` and `getSharedData`, which keep their values in its store. */
+  readonly hasSharedData?: boolean
   /** Its toolkit, whose overrides it shares. */
   readonly group?: string
 }

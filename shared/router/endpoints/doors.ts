@@ -1,10 +1,11 @@
 import type { Context } from 'hono'
-import type { Outcome } from '../../call/outcome.ts'
+import { isPassingFault, type Outcome } from '../../call/outcome.ts'
 import type { ExactJson } from '../../json/exact.ts'
 import { PLATFORM_NAMES, PLATFORMS, type Visit } from '../../platforms/platforms.ts'
 import type { Sender } from '../authenticate.ts'
 import { decodeText, parseMessage, readBytes } from '../body.ts'
-import { tellModel } from '../calling.ts'
+import { callForModel, tellModel } from '../calling.ts'
+import { respondToBackend } from '../envelope.ts'
 import { RESOURCE_METADATA } from '../routes.ts'
 import { type Endpoints, type Env, runCall } from './endpoints.ts'
 
@@ -17,19 +18,24 @@ export const doors: Endpoints = (app, { manifest, catalogue, authenticator }) =>
     serve: (visitWith: (message: ExactJson) => Visit) => Promise<Response>,
   ): Promise<Response> {
     const outcomes: Outcome[] = []
-    const response = await serve((message) => ({
+    const answered = await serve((message) => ({
       message,
       sender,
       hasToken,
       manifest,
+      catalogue,
       backend: c.env,
       async run(call) {
-        const outcome = await runCall(c, catalogue, call)
+        const outcome = await runCall(c, catalogue, call, callForModel)
         outcomes.push(outcome)
         return outcome
       },
       tell: (call, outcome, limit) => tellModel(c.env, catalogue, call, outcome, limit),
     }))
+    // The whole request is sent again then. Those of its calls that have ended are answered from the ledger.
+    const faults = outcomes.filter(isPassingFault)
+    const fault = faults.find(({ status }) => status !== 'rejected') ?? faults[0]
+    const response = fault ? respondToBackend(fault) : answered
     const [only, another] = outcomes
     if (only && !another) {
       response.headers.set('pertool-replayed', String(only.replayed ?? false))
@@ -56,7 +62,7 @@ export const doors: Endpoints = (app, { manifest, catalogue, authenticator }) =>
     const sender = await authenticator.byKey(c.req.raw.headers)
     const body = await readBytes(c.req.raw)
     const { serveMcp } = await import('../../platforms/mcp.ts')
-    return serveDoor(c, sender, (visitWith) => serveMcp(c.req.raw, body, visitWith, catalogue))
+    return serveDoor(c, sender, (visitWith) => serveMcp(c.req.raw, body, visitWith))
   })
 
   // Clients ask for a stream, and to end their session. 405 is how the protocol says that there is neither.

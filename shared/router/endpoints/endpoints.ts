@@ -6,7 +6,7 @@ import { createLogger } from '../../log/logger.ts'
 import type { Manifest } from '../../manifest.ts'
 import type { Authenticator } from '../authenticate.ts'
 import type { Backend } from '../backend.ts'
-import { callTool } from '../calling.ts'
+import type { callTool } from '../calling.ts'
 import type { Catalogue } from '../catalogue.ts'
 
 /** hono hands each request the backend of its invocation, as `c.env`. */
@@ -22,9 +22,14 @@ export interface Parts {
 /** Adds a group of routes to the router. */
 export type Endpoints = (app: Hono<Env>, parts: Parts) => void
 
-export async function runCall(c: Context<Env>, catalogue: Catalogue, call: ToolCall): Promise<Outcome> {
+export async function runCall(
+  c: Context<Env>,
+  catalogue: Catalogue,
+  call: ToolCall,
+  run: typeof callTool,
+): Promise<Outcome> {
   const startedAt = performance.now()
-  const outcome = await callTool(c.env, catalogue, call, preferredWaitMs(c))
+  const outcome = await run(c.env, catalogue, call, preferredWaitMs(c))
   logAnswer(c, outcome, { tool: call.tool.slice(0, MAX_TOOL_NAME_LENGTH), caller: call.caller.name, startedAt })
   return outcome
 }

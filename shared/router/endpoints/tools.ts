@@ -1,4 +1,5 @@
 import { decodeText, readBytes } from '../body.ts'
+import { callTool } from '../calling.ts'
 import { respond } from '../envelope.ts'
 import { type Endpoints, runCall } from './endpoints.ts'
 
@@ -12,7 +13,7 @@ export const tools: Endpoints = (app, { manifest, catalogue, authenticator }) =>
   app.post('/tools/:name', async (c) => {
     const { isOperator: _, hasToken: __, ...sender } = await authenticator.byKey(c.req.raw.headers)
     const text = decodeText(await readBytes(c.req.raw))
-    return respond(await runCall(c, catalogue, { ...sender, tool: c.req.param('name'), arguments: text }))
+    return respond(await runCall(c, catalogue, { ...sender, tool: c.req.param('name'), arguments: text }, callTool))
   })
 
   app.get('/openapi.json', async (c) => {

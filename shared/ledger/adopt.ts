@@ -1,0 +1,44 @@
+// Gives a call the pointers that it was made without: it is of format 1, or its tool was no write then.
+import { hashArguments, hashRequestWith } from '../call/identity.ts'
+import { mayHoldBack } from './identical.ts'
+import type { Entry, Ledger } from './ledger.ts'
+import { amend, untilOf } from './pointers.ts'
+import { type CallRecord, didNothing, isSettled } from './record.ts'
+import { addressIn } from './slots.ts'
+
+/** Whether the first release wrote it, and it has yet to get a pointer that could still matter. */
+export const needsAdoption = (record: CallRecord, now: number): boolean =>
+  record.sent === undefined &&
+  !record.pointedFrom &&
+  !record.isPlaceholder &&
+  (record.hasBusinessKey || (record.effect === 'write' && mayHoldBack(record, now)))
+
+/** `businessKey` is the hash of the call's key as its tool would make it today. It is safe to do this twice. */
+export async function adopt(ledger: Ledger, entry: Entry, businessKey?: string): Promise<Entry> {
+  const { slots } = ledger
+  const { record } = entry
+  const { id, fingerprint, createdAt: at } = record
+  const address = addressIn(id)
+  const until = untilOf(record)
+  const keys: string[] = []
+
+  if (record.hasBusinessKey) {
+    // Only the end of the request's hash is known, from the call's id, so this can't go in the request's own slot.
+    const key = hashRequestWith(address.request, fingerprint)
+    await amend(slots, { place: { ...address, key } }, ({ request }) =>
+      request ? undefined : { request: { id, fingerprint, until } },
+    )
+    keys.push(key)
+  }
+  const key = record.hasBusinessKey ? businessKey : hashArguments(record, fingerprint)
+  if (key !== undefined && key !== address.key && !(isSettled(record) && didNothing(record))) {
+    await amend(slots, { place: { ...address, key } }, ({ pointers = [] }) =>
+      pointers.some((pointer) => pointer.id === id) ? undefined : { pointers: [...pointers, { id, at, until }] },
+    )
+    keys.push(key)
+  }
+  return ledger.update(entry, (current) => ({
+    ...current,
+    pointedFrom: { keys: [...new Set([...(current.pointedFrom?.keys ?? []), ...keys])], until },
+  }))
+}

@@ -1,0 +1,116 @@
+// Looking for earlier calls in a slot where a new call does not live, and leaving a pointer there to the new one.
+// The pointer is written on the condition that the slot is as it was seen, so of two that race, one sees the other.
+import { type Asker, byEnd, standingOf, stillListed } from './identical.ts'
+import { type Asking, CLAIM_HORIZON_MS, followPointer, holdsKey, standAside } from './keys.ts'
+import type { Entry, Ledger } from './ledger.ts'
+import { close } from './lifecycle.ts'
+import { type CallFacts, didNothing, isSettled } from './record.ts'
+import { ownCallUnder } from './requests.ts'
+import { addressIn, type Pointer, type Slot } from './slots.ts'
+
+/** Lists a new write among those with its arguments, unless one of them holds it back or is to be carried on. */
+export async function passIdentical(
+  ledger: Ledger,
+  first: Slot,
+  mine: Pointer,
+  facts: CallFacts,
+  asker: Asker,
+): Promise<{ heldBy: Entry } | { continues: Entry } | undefined> {
+  const passed = new Map<string, Entry | undefined>()
+  async function judge(entry: Entry | undefined): Promise<Entry | undefined> {
+    // A request key that is reused with other arguments leaves a pointer to a call that is not identical.
+    if (!entry || (entry.record.fingerprint !== facts.fingerprint && !entry.record.isPlaceholder)) return undefined
+    return ledger.update(entry, (record, now) =>
+      standingOf(record, asker, now) === 'close' ? close(record, now) : record,
+    )
+  }
+
+  for (let slot = first, round = 0; ; round++) {
+    const others = othersIn(slot, mine)
+    const [here, ...pointed] = await Promise.all([
+      // Format 1 kept a write without any key in this very slot.
+      ledger.callIn(slot).then(judge),
+      ...others.map((pointer) =>
+        passed.has(nameOf(pointer)) ? passed.get(nameOf(pointer)) : followPointer(ledger, pointer, facts).then(judge),
+      ),
+    ])
+    const now = ledger.now()
+    const earlier = [here, ...pointed].filter((entry) => entry !== undefined).sort((a, b) => byEnd(b.record, a.record))
+    const holders = earlier.filter(({ record }) => standingOf(record, asker, now) === 'hold')
+    const heldBy = holders.find(({ record }) => !isSettled(record))
+    const continues = earlier.find(({ record }) => standingOf(record, asker, now) === 'continue')
+    if (heldBy) return { heldBy }
+    if (continues) return { continues }
+    if (holders[0]) return { heldBy: holders[0] }
+
+    for (const [index, pointer] of others.entries()) passed.set(nameOf(pointer), pointed[index])
+    const listed = stillListed(
+      earlier.map(({ record }) => record),
+      asker,
+      now,
+    ).map(({ id }) => id)
+    const after = await list(
+      ledger,
+      slot,
+      mine,
+      others.filter(({ id }) => listed.includes(id)),
+    )
+    if (!after) return undefined
+    slot = after
+    // Many identical writes at once would otherwise keep losing to each other.
+    if (round > 1) await ledger.pause(Math.random() * Math.min(10 * round, 200))
+  }
+}
+
+/**
+ * Fences a key that the tool does not go by, unless a call has it. `isShared` says that the tool's other calls may
+ * fence it too: under a former key, they are not in each other's way.
+ */
+export async function passKey(
+  ledger: Ledger,
+  first: Slot,
+  mine: Pointer,
+  asking: Asking,
+  isShared: boolean,
+): Promise<{ own: Entry } | { holder: Entry } | undefined> {
+  for (let slot = first; ; ) {
+    const own = await ownCallUnder(ledger, slot, { ...addressIn(mine.id), ...slot.place })
+    if (own) return { own }
+    const here = slot.call && (await standAside(ledger, { record: slot.call, slot }, didNothing))
+    if (here && holdsKey(here.record)) return { holder: here }
+
+    const open: Pointer[] = []
+    let latestDone: Pointer[] = []
+    for (const pointer of othersIn(slot, mine)) {
+      const isInTheWay = !(isShared && pointer.isFence)
+      const found = await (isInTheWay ? followPointer(ledger, pointer, asking) : ledger.read(pointer.id))
+      const entry = found && isInTheWay ? await standAside(ledger, found, didNothing) : found
+      if (entry && !holdsKey(entry.record)) continue
+      if (entry && isInTheWay) return { holder: entry }
+      // One call that is done is enough to stop the code that goes by this key.
+      if (entry && isSettled(entry.record)) latestDone = [pointer]
+      else if (entry || (!isInTheWay && ledger.now() - pointer.at <= CLAIM_HORIZON_MS)) open.push(pointer)
+    }
+    const after = await list(ledger, slot, { ...mine, isFence: true }, [...latestDone, ...open])
+    if (!after) return undefined
+    slot = after
+  }
+}
+
+const othersIn = ({ pointers = [] }: Slot, mine: Pointer): Pointer[] => pointers.filter(({ id }) => id !== mine.id)
+
+const nameOf = ({ id, at }: Pointer): string => `${id} ${at}`
+
+/** Gives the slot as it is now if another write came first, and otherwise nothing. */
+async function list(ledger: Ledger, slot: Slot, mine: Pointer, others: Pointer[]): Promise<Slot | undefined> {
+  // Many deliveries of one request may be here at once, and one pointer serves them all.
+  const isListed = slot.pointers?.some(
+    ({ id, at, until = Infinity }) =>
+      id === mine.id &&
+      mine.at - at < CLAIM_HORIZON_MS / 2 &&
+      until + CLAIM_HORIZON_MS > (mine.until ?? Number.MAX_VALUE),
+  )
+  if (isListed) return undefined
+  const after = await ledger.slots.write(slot, { pointers: [...others, mine] })
+  return after.written ? undefined : after.slot
+}

@@ -1,0 +1,30 @@
+// The two stored formats. During a deploy the first release runs beside this one, on the same table: it reads
+// format 1, and refuses a request that meets any other.
+import { mapValues } from '../json/json.ts'
+import { type CallRecord, didNothing } from './record.ts'
+import type { Format } from './rows.ts'
+import { hasActed } from './steps.ts'
+
+/** Format 1 wherever the first release would do right by the record. It keeps the fields that it does not know. */
+export function formatOf(record: CallRecord): Format {
+  const { state, journal, marker, resumeMarker, isPlaceholder, decisions } = record
+  const wasIncomplete = record.history.some((entry) => entry.state === 'incomplete') || decisions?.some(isDismissal)
+  const isNew = ['incomplete', 'refused'].includes(state.name) || journal || marker || resumeMarker || isPlaceholder
+  return isNew || wasIncomplete ? 2 : 1
+}
+
+const isDismissal = ({ action }: { action: string }): boolean => action === 'dismiss'
+
+/** A record of format 1 as it would be written today. That format had no state for a call that is left half done. */
+export function upgrade(record: CallRecord): CallRecord {
+  const { state, steps = {} } = record
+  const isHalfDone = hasActed(record) && (state.name === 'released' || didNothing(record))
+  const isUnpaid = state.name === 'released' && record.isApproved && !record.isCancelled
+  if (!('freesKey' in state) || !(isHalfDone || isUnpaid)) return record
+  return {
+    ...record,
+    state: { name: 'incomplete', error: state.error, freesKey: state.freesKey && !isHalfDone },
+    steps: state.name === 'failed' ? mapValues(steps, (step) => ({ ...step, isLost: true })) : steps,
+    expiresAt: undefined,
+  }
+}

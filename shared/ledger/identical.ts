@@ -1,0 +1,106 @@
+// When an earlier call holds an identical write back, as pure functions. docs/guarantees.md has this as a table.
+import type { Repeat } from '../call/call.ts'
+import { rejected } from '../call/outcome.ts'
+import { DAY_MS } from './lifecycle.ts'
+import { outcomeOf } from './outcome.ts'
+import { type CallRecord, didNothing, enteredAt, isSettled, type State, wasDone } from './record.ts'
+
+/** An anonymous request may be anyone's, so another's call must not lock it out for long. */
+const ANONYMOUS_HOLD_MS = 300_000
+/** Of how many forwarded replies a pointer lists the success. */
+const MAX_REPLIES = 8
+const WAITS: readonly State['name'][] = ['awaiting_approval', 'queued', 'suspended']
+
+/** The new request. */
+export interface Asker {
+  /** Set on model doors. */
+  readonly windowMs?: number
+  readonly arrivedAt: number
+  readonly hasRequestKey: boolean
+  /** It names neither a user nor a session. */
+  readonly isAnonymous: boolean
+  readonly replyId?: string
+  readonly repeats?: Repeat
+}
+
+/** `close`: it did nothing, and must not be run beside the new one. `pass`: the new one may run. */
+export type Standing = 'hold' | 'continue' | 'close' | 'pass'
+
+export function standingOf(earlier: CallRecord, asker: Asker, now: number): Standing {
+  const { name } = earlier.state
+  if (isSettled(earlier)) return wasDone(earlier) && now < heldUntil(earlier, asker) ? 'hold' : 'pass'
+  if (name === 'released' || didNothing(earlier)) return 'close'
+  if (now >= enteredAt(earlier) + longestHoldMs(asker)) return 'pass'
+  if (name === 'incomplete') return 'continue'
+  // A program may send identical writes side by side.
+  return (name === 'running' || name === 'queued') && asker.windowMs === undefined ? 'pass' : 'hold'
+}
+
+const longestHoldMs = ({ isAnonymous, hasRequestKey }: Asker): number =>
+  isAnonymous && hasRequestKey ? ANONYMOUS_HOLD_MS : Infinity
+
+/** Until when the sender may not know of a call that was done. */
+function heldUntil(earlier: CallRecord, asker: Asker): number {
+  const { windowMs = 0, hasRequestKey, replyId, arrivedAt } = asker
+  if (isKnownTo(asker, earlier)) return 0
+  const kind = kindOf(earlier)
+  const wasAskedBlind = arrivedAt < enteredAt(earlier) || (replyId !== undefined && replyId === earlier.replyId)
+  const mayHaveMissedIt = kind === 'awaited' || !hasRequestKey || wasAskedBlind
+  const holdMs = kind === 'was unknown' ? DAY_MS : mayHaveMissedIt ? windowMs : 0
+  // A hold of no time must not depend on whose clock is ahead.
+  return holdMs === 0 ? 0 : enteredAt(earlier) + Math.min(holdMs, longestHoldMs(asker))
+}
+
+const isKnownTo = ({ repeats }: Asker, earlier: CallRecord): boolean =>
+  repeats !== undefined && enteredAt(earlier) <= repeats.endedAt
+
+function kindOf({ history, isAwaited, state, replyId }: CallRecord): string {
+  if (history.some((entry) => entry.state === 'unknown')) return 'was unknown'
+  const wasAnswered = state.name === 'succeeded' && !isAwaited && !history.some((entry) => WAITS.includes(entry.state))
+  return wasAnswered ? `answered ${replyId ?? ''}` : 'awaited'
+}
+
+export const mayHoldBack = (record: CallRecord, now: number): boolean =>
+  !isSettled(record) || (wasDone(record) && now < enteredAt(record) + DAY_MS)
+
+/**
+ * Those of the earlier calls that a pointer must go on listing. Of the successes that hold in the same way the latest
+ * stands for all, so that the list stays short however often a program sends one write.
+ */
+export function stillListed(earlier: readonly CallRecord[], asker: Asker, now: number): CallRecord[] {
+  const candidates = earlier.filter((record) => mayHoldBack(record, now))
+  const done = candidates.filter((record) => wasDone(record) && !isKnownTo(asker, record)).sort(byEnd)
+  const latest = [...new Map(done.map((record) => [kindOf(record), record])).values()].sort(byEnd)
+  const spare = latest.filter((record) => kindOf(record).startsWith('answered')).slice(0, -MAX_REPLIES)
+  return [...candidates.filter((record) => !isSettled(record)), ...latest.filter((record) => !spare.includes(record))]
+}
+
+export const byEnd = (a: CallRecord, b: CallRecord): number => enteredAt(a) - enteredAt(b)
+
+/** The state of a request that this call holds back. Its message is for a model: what happened, when, and what it may do. */
+export function refusalBy(earlier: CallRecord, callId: string, { isAnonymous }: Asker, now: number): State {
+  const outcome = outcomeOf(earlier)
+  const ago = `${describeSpan(now - enteredAt(earlier))} ago`
+  const repeat = `If the user wants it done a second time, call repeat_call with the call_id ${callId}.`
+  const result = isAnonymous ? '' : ` read_result gives its result, for the call_id ${earlier.id}.`
+  const wait = `Do not ask for it again.${result} Once it has succeeded: ${repeat}`
+  const story = {
+    succeeded: `succeeded ${ago}, so the action is done. ${repeat}`,
+    failed: `was carried out ${ago}, although its result could not be used. ${repeat}`,
+    running: `began ${ago} and is still running. ${wait}`,
+    awaiting_approval: `was made ${ago} and waits for a person to approve it. ${wait}`,
+    suspended: `asked a question ${ago} and waits for the answer. ${wait}`,
+    outcome_unknown: `broke off ${ago}, and may or may not have happened. A person has to check that first. ${wait}`,
+  }[outcome.status as 'running']
+  const shown = outcome.status === 'succeeded' && !isAnonymous ? outcome : undefined
+  const { error } = rejected('duplicate_call', `This call did not run. An identical call of ${earlier.tool} ${story}`, {
+    duplicate_of: { call_id: isAnonymous ? undefined : earlier.id, status: outcome.status, output: shown?.output },
+  })
+  return { name: 'refused', error, earlierId: earlier.id, modelOutput: shown?.modelOutput }
+}
+
+function describeSpan(ms: number): string {
+  const seconds = Math.max(Math.round(ms / 1000), 0)
+  if (seconds < 120) return `${seconds} s`
+  return seconds < 7200 ? `${Math.round(seconds / 60)} minutes` : `${Math.round(seconds / 3600)} hours`
+}

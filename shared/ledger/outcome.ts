@@ -1,0 +1,47 @@
+import type { CallError } from '../call/errors.ts'
+import type { Outcome } from '../call/outcome.ts'
+import type { CallRecord } from './record.ts'
+import { finishedSteps } from './steps.ts'
+
+const MAX_NAMED_STEPS = 20
+
+/** What a call's record answers. */
+export function outcomeOf(record: CallRecord): Outcome {
+  const { id: callId, version, state } = record
+  switch (state.name) {
+    case 'awaiting_approval':
+    case 'running':
+      return { callId, version, status: state.name }
+    case 'queued':
+      return { callId, version, status: 'running', isQueued: true, retryAt: state.retryAt }
+    case 'suspended':
+      return { callId, version, status: 'suspended', suspended: state.payload }
+    case 'succeeded':
+      return { callId, version, status: 'succeeded', output: state.output, modelOutput: state.modelOutput }
+    case 'refused':
+      return { callId, version, status: 'rejected', error: state.error, modelOutput: state.modelOutput }
+    case 'unknown':
+      return { callId, version, status: 'outcome_unknown', error: withSteps(state.error, record) }
+    case 'incomplete': {
+      const advice = ' A new call with the same arguments goes on after them. Do not start over with other arguments.'
+      return { callId, version, status: 'failed', error: withSteps(state.error, record, advice), isIncomplete: true }
+    }
+    case 'released':
+    case 'failed':
+      return { callId, version, status: 'failed', error: state.error }
+  }
+}
+
+/** It is a replay, unless this is the delivery that made the call or last had it run. */
+export const answerTo = (deliveryId: string, record: CallRecord): Outcome => ({
+  ...outcomeOf(record),
+  replayed: record.deliveryId !== deliveryId,
+})
+
+function withSteps(error: CallError, record: CallRecord, advice = ''): CallError {
+  const names = finishedSteps(record)
+  if (names.length === 0) return error
+  const more = names.length > MAX_NAMED_STEPS ? ` and ${names.length - MAX_NAMED_STEPS} more` : ''
+  const done = `These steps had finished, and are not undone: ${names.slice(0, MAX_NAMED_STEPS).join(', ')}${more}.`
+  return { ...error, message: `${error.message.replace(/\.$/, '')}. ${done}${advice}`, finished_steps: names }
+}

@@ -1,0 +1,104 @@
+// What people, and a tool's reconciler, decide about a call: pure functions from one record to the next.
+import { failed, type Success } from '../call/outcome.ts'
+import type { Concealed } from '../secrets/markers.ts'
+import { afresh, because, cancelled, ending, enter, hasWaited, MAX_HISTORY } from './lifecycle.ts'
+import { type CallRecord, type Decider, didNothing } from './record.ts'
+import { dropSteps, endStep, hasActed, lineOf, openSteps, type StepEnd } from './steps.ts'
+
+export type Verdict =
+  | Success
+  /** One open step happened, and its row is written. */
+  | { readonly status: 'step_succeeded'; readonly end: StepEnd }
+  /** Of one open step or, without `step`, of all that was in doubt. */
+  | { readonly status: 'not_executed'; readonly step?: string }
+
+/** All but `cancel` name the version that they were made on, so that a late or repeated one lands on no later state. */
+export type Ruling =
+  | { readonly action: 'approve' | 'reject' | 'retry'; readonly version: number }
+  | { readonly action: 'dismiss'; readonly version: number; readonly isUndone: boolean }
+  | { readonly action: 'resume'; readonly version: number; readonly data: Concealed }
+  | { readonly action: 'resolve'; readonly version: number; readonly verdict: Verdict }
+  | { readonly action: 'cancel'; readonly reachesRunning: boolean }
+
+/** The state that each needs. */
+export const RULED_STATES = {
+  approve: 'awaiting_approval',
+  reject: 'awaiting_approval',
+  resume: 'suspended',
+  resolve: 'unknown',
+  retry: 'incomplete',
+  dismiss: 'incomplete',
+} as const
+
+export function decide(record: CallRecord, ruling: Ruling, decider: Decider, now: number): CallRecord {
+  if (!applies(record, ruling)) return record
+  const decisions = [...(record.decisions ?? []), { ...decider, action: ruling.action, at: now }].slice(-MAX_HISTORY)
+  const decided = { ...record, decisions }
+  // A running call is only told. What becomes of it is for its attempt to report.
+  if (record.state.name === 'running') return { ...decided, isCancelled: true }
+
+  const unowned = { ...decided, attempt: undefined }
+  switch (ruling.action) {
+    case 'approve':
+      return queue({ ...decided, isApproved: true }, now)
+    case 'reject':
+      return enter(
+        unowned,
+        ending(record, failed('denied', `${record.tool} was not approved${because(decided)}`).error),
+        now,
+      )
+    case 'resume':
+      return queue({ ...decided, resumeData: ruling.data.value, resumeMarker: ruling.data.marker }, now)
+    case 'retry':
+      return queue(decided, now)
+    case 'dismiss':
+      return dismiss(unowned, ruling.isUndone, now)
+    case 'resolve':
+      return resolve(decided, ruling.verdict, now)
+    case 'cancel':
+      return enter(unowned, cancelled(decided), now)
+  }
+}
+
+function applies(record: CallRecord, ruling: Ruling): boolean {
+  const { name } = record.state
+  if (ruling.action === 'cancel') {
+    if (name === 'running') return ruling.reachesRunning && !record.isCancelled
+    return ['awaiting_approval', 'queued', 'suspended'].includes(name) || (name !== 'failed' && didNothing(record))
+  }
+  if (name !== RULED_STATES[ruling.action] || record.version !== ruling.version) return false
+  if (ruling.action !== 'resolve' || ruling.verdict.status === 'succeeded') return true
+  // A late owner may have ended the step since, which leaves the call's version as it was.
+  const step = ruling.verdict.status === 'step_succeeded' ? ruling.verdict.end.name : ruling.verdict.step
+  return step === undefined || openSteps(record).some(([open]) => open === step)
+}
+
+const queue = (record: CallRecord, now: number): CallRecord =>
+  enter({ ...afresh(record), runsFromRecord: true }, { name: 'queued' }, now)
+
+function dismiss(record: CallRecord, isUndone: boolean, now: number): CallRecord {
+  const { state } = record
+  if (state.name !== 'incomplete') return record
+  if (!isUndone && !state.freesKey) return enter(record, { ...state, isDismissed: true }, now)
+  const undone = hasActed(record) ? '. What it had done has been undone.' : ''
+  const error = { ...state.error, message: state.error.message.replace(/\.$/, '') + undone, retryable: false }
+  return enter(record, { name: 'failed', error, freesKey: true }, now)
+}
+
+function resolve(record: CallRecord, verdict: Verdict, now: number): CallRecord {
+  if (verdict.status === 'succeeded') {
+    const { output, modelOutput } = verdict
+    return enter({ ...record, attempt: undefined }, { name: 'succeeded', output, modelOutput }, now)
+  }
+  const step = verdict.status === 'step_succeeded' ? verdict.end.name : verdict.step
+  const settled = step === undefined ? openSteps(record).map(([name]) => name) : lineOf(record, step)
+  const rest = dropSteps(verdict.status === 'step_succeeded' ? endStep(record, verdict.end) : record, settled)
+  if (openSteps(rest).length > 0) return enter(rest, record.state, now)
+
+  const unowned = { ...rest, attempt: undefined }
+  if (record.isCancelled) return enter(unowned, cancelled(unowned), now)
+  if (verdict.status === 'step_succeeded') return queue(unowned, now)
+  const known = hasActed(rest) ? 'before it was done' : 'and is now known not to have acted'
+  const { error } = failed('crashed', `${record.tool} was interrupted, ${known}. It can be asked for again.`)
+  return enter(unowned, ending(unowned, error, { isListed: hasWaited(record) }), now)
+}

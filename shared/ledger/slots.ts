@@ -1,0 +1,136 @@
+import { ledgerPrefix } from '../aws/tables.ts'
+import type { CallError } from '../call/errors.ts'
+import { type Address, type Place, parseCallId } from '../call/identity.ts'
+import { listingOf } from './attention.ts'
+import { formatOf, upgrade } from './formats.ts'
+import { hasExpired } from './lifecycle.ts'
+import type { CallRecord } from './record.ts'
+import type { Row, RowKey, Rows } from './rows.ts'
+
+/** Leads to a call that has its address elsewhere. It is written before the call, which may then never come. */
+export interface Pointer {
+  readonly id: string
+  readonly at: number
+  readonly until?: number
+  /** This is a former key of the call's tool. It stops only code that still goes by that key. */
+  readonly isFence?: true
+}
+
+/** What became of a request whose call is not at the request's own address. */
+export interface RequestNote {
+  readonly sent?: string
+  readonly fingerprint?: string
+  /** The call that it makes, unless it finds another there first. */
+  readonly id?: string
+  /** That other call, whose answer is its own for good, and the version at which it found it. */
+  readonly joined?: { readonly id: string; readonly version: number }
+  /** What a model was told in place of a call. */
+  readonly refusal?: CallError
+  readonly until?: number
+}
+
+export interface Contents {
+  readonly call?: CallRecord
+  readonly pointers?: readonly Pointer[]
+  readonly request?: RequestNote
+}
+
+/** The row under a hash of a request, a business key or arguments. Without `row` it is, or is taken to be, empty. */
+export interface Slot extends Contents {
+  readonly place: Place
+  readonly row?: Row<unknown>
+  /** The id of a call here whose retention is over. TTL deletes days late. */
+  readonly expiredId?: string
+}
+
+/** The call's fields stand at the top, where format 1 has them. */
+type Stored = Partial<CallRecord> & Omit<Contents, 'call'>
+
+/** How format 1 notes that a request joined another's call. */
+interface Join {
+  readonly joined: string
+  readonly expiresAt: number
+}
+
+export const HEAD = 'call'
+
+export const partitionOf = ({ tool, key }: Place): string => ledgerPrefix(tool) + key
+
+export const placeOf = ({ pk }: Pick<RowKey, 'pk'>): Place => ({ tool: pk.slice(0, -33), key: pk.slice(-32) })
+
+export const addressIn = (callId: string): Address => parseCallId(callId) as Address
+
+/**
+ * The ledger's rows, as slots. Under each key, the row `call` is the slot. Rows `request#<hash>` beside it hold the
+ * calls that had a business key before its present holder.
+ */
+export class Slots {
+  readonly #rows: Rows
+  readonly #now: () => number
+
+  constructor(rows: Rows, now: () => number) {
+    this.#rows = rows
+    this.#now = now
+  }
+
+  async read(place: Place): Promise<Slot> {
+    return this.#decode(place, await this.#rows.get<Stored>({ pk: partitionOf(place), sk: HEAD }))
+  }
+
+  /** Changes the slot, if it is still as it was read. Either way, gives it as it is now. */
+  async write(slot: Slot, change: Contents): Promise<{ written: boolean; slot: Slot }> {
+    const { call, pointers = [], request, place } = { ...slot, ...change }
+    const kept = [
+      call && (call.expiresAt ?? Infinity),
+      ...[...pointers, request].map((each) => each && (each.until ?? Infinity)),
+    ]
+    const expiresAt = Math.max(this.#now(), ...kept.map((time) => time ?? 0))
+    // The first release would write over pointers, so it must refuse the row. But it may own the call that runs here.
+    const isFenced = !call || (pointers.length > 0 && call.state.name !== 'running')
+    const { written, row } = await this.#rows.put<Stored>(
+      { pk: partitionOf(place), sk: HEAD },
+      {
+        value: { ...call, pointers: pointers.length > 0 ? pointers : undefined, request },
+        format: isFenced ? 2 : formatOf(call),
+        over: slot.row,
+        expiresAt: expiresAt === Infinity ? undefined : expiresAt,
+        listing: call && listingOf(call),
+      },
+    )
+    return { written, slot: written ? { place, call, pointers, request, row } : this.#decode(place, row) }
+  }
+
+  /** The call that this request made under a business key that has since gone to another, or the id of one that it joined. */
+  async readEarlier(address: Address): Promise<CallRecord | string | undefined> {
+    const { value } = (await this.#rows.get<CallRecord | Join>(archiveKey(address))) ?? {}
+    if (!value || this.#now() >= (value.expiresAt ?? Infinity)) return undefined
+    return 'joined' in value ? value.joined : value
+  }
+
+  /** Keeps a settled call readable by its id, before another takes its slot. */
+  async archive(record: CallRecord): Promise<void> {
+    const key = archiveKey(addressIn(record.id))
+    const write = { value: record, format: formatOf(record), expiresAt: record.expiresAt }
+    const isCopy = (row: Row<CallRecord> | undefined): boolean =>
+      row?.value.createdAt === record.createdAt && row.value.version >= record.version
+    let { written, row } = await this.#rows.put(key, write)
+    while (!written && !isCopy(row)) ({ written, row } = await this.#rows.put(key, { ...write, over: row }))
+  }
+
+  /** One page of the slots that are in format 1. */
+  async scan(after?: RowKey): Promise<{ slots: Slot[]; next?: RowKey }> {
+    const { rows, next } = await this.#rows.scan<Stored>(HEAD, after)
+    return { slots: rows.map(([key, row]) => this.#decode(placeOf(key), row)), next }
+  }
+
+  #decode(place: Place, row: Row<Stored> | undefined): Slot {
+    const { pointers, request, ...fields } = row?.value ?? {}
+    const slot = { place, row, pointers, request }
+    if (fields.id === undefined) return slot
+    const call = fields as CallRecord
+    if (hasExpired(call, this.#now())) return { ...slot, expiredId: call.id }
+    return { ...slot, call: row?.format === 1 ? upgrade(call) : call }
+  }
+}
+
+const archiveKey = (address: Address): RowKey => ({ pk: partitionOf(address), sk: `request#${address.request}` })

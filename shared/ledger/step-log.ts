@@ -1,0 +1,99 @@
+import { randomUUID } from '../crypto.ts'
+import type { Change, Entry, Ledger } from './ledger.ts'
+import { isOwnedBy } from './lifecycle.ts'
+import type { CallRecord, Step } from './record.ts'
+import type { FinishedStep } from './step-rows.ts'
+import { beginStep, dropSteps, endStep, inlineSteps } from './steps.ts'
+
+export const newRunId = (): string => randomUUID().slice(-12)
+
+/** Whether this process won the call, rather than finding it in another's hands. */
+export const holdsLease = (record: CallRecord, owner: string): boolean =>
+  record.state.name === 'running' && isOwnedBy(record, owner)
+
+/** What one attempt writes to its call. Steps may run side by side, but their writes go one after another. */
+export class StepLog {
+  readonly #ledger: Ledger
+  readonly #owner: string
+  readonly #run = newRunId()
+  #entry: Entry
+  #writes: Promise<unknown> = Promise.resolve()
+  #rows: Promise<unknown> = Promise.resolve()
+  #count = 0
+  /** A row could not be written, so no row after it can be counted, and no further step may begin. */
+  #isBroken = false
+  /** The changes that have come while an earlier write was on its way. One write of the call's row takes them all. */
+  #batch?: { changes: Change[]; written: Promise<CallRecord> }
+
+  constructor(ledger: Ledger, entry: Entry, owner: string) {
+    this.#ledger = ledger
+    this.#entry = entry
+    this.#owner = owner
+  }
+
+  get record(): CallRecord {
+    return this.#entry.record
+  }
+
+  /** The step that has the call's key. In format 1 every step had it. */
+  get firstStep(): string | undefined {
+    return this.record.journal?.first ?? inlineSteps(this.record)[0]?.[0]
+  }
+
+  /** The steps that earlier runs finished. */
+  async finished(): Promise<(FinishedStep & Pick<Step, 'isLost' | 'isFinished'>)[]> {
+    const inline = inlineSteps(this.record).map(([name, step]) => ({ ...step, name }))
+    return [...inline, ...(await this.#ledger.steps.read(this.record))]
+  }
+
+  /** Gives false if the step may not begin, as when the lease is gone. */
+  async begin(name: string, step: Step, first: string | undefined): Promise<boolean> {
+    const isOurs = (record: CallRecord): boolean => holdsLease(record, this.#owner)
+    return (
+      !this.#isBroken &&
+      isOurs(await this.update((record) => (isOurs(record) ? beginStep(record, name, step, first) : record)))
+    )
+  }
+
+  /** The step said that it did not happen. */
+  async drop(name: string): Promise<void> {
+    await this.update((record) => (this.#mayEnd(record) ? dropSteps(record, [name]) : record))
+  }
+
+  /** The row comes first, and counts only once the call's own row says so. */
+  async end(step: FinishedStep, isKeyUsed: boolean): Promise<void> {
+    const { name, within, isRead } = step
+    const end = { name, within, isRead, run: this.#run, index: this.#count++, isKeyUsed: isKeyUsed || undefined }
+    // In the order of their rows, so that a count never covers a row that is not there yet.
+    this.#rows = Promise.all([this.#rows, this.#ledger.steps.write(this.record, end.run, end.index, step)])
+    try {
+      await this.#rows
+    } catch (error) {
+      this.#isBroken = true
+      throw error
+    }
+    await this.update((record) => (this.#mayEnd(record) ? endStep(record, end) : record))
+  }
+
+  update(change: Change): Promise<CallRecord> {
+    if (!this.#batch) {
+      const changes: Change[] = []
+      const written = this.#writes.then(async () => {
+        this.#batch = undefined
+        this.#entry = await this.#ledger.update(this.#entry, (record, now) =>
+          changes.reduce((current, each) => each(current, now), record),
+        )
+        return this.record
+      })
+      this.#batch = { changes, written }
+      this.#writes = written.catch(() => {})
+    }
+    this.#batch.changes.push(change)
+    return this.#batch.written
+  }
+
+  /** An owner may be late, as long as nobody has decided anything since. */
+  #mayEnd(record: CallRecord): boolean {
+    return isOwnedBy(record, this.#owner) && ['running', 'unknown'].includes(record.state.name)
+  }
+}

@@ -1,0 +1,76 @@
+import type { Json } from '../json/json.ts'
+import type { Marker } from '../secrets/markers.ts'
+import type { CallRecord, Journal, Step } from './record.ts'
+import type { Row, RowKey, Rows } from './rows.ts'
+import { addressIn, partitionOf } from './slots.ts'
+
+const AT_ONCE = 25
+
+export interface FinishedStep extends Pick<Step, 'within' | 'fingerprint' | 'followsFailure'> {
+  readonly name: string
+  readonly isRead?: true
+  readonly result?: Json
+  /** Restores the secrets in the result. */
+  readonly marker?: Marker
+}
+
+/** One row for each finished step, beside its call's. A row never changes, so each is read once at most. */
+export class StepRows {
+  readonly #rows: Rows
+  readonly #seen = new Map<string, Row<FinishedStep>>()
+
+  constructor(rows: Rows) {
+    this.#rows = rows
+  }
+
+  async write(record: CallRecord, run: string, index: number, step: FinishedStep): Promise<void> {
+    const key = keyOf(record, run, index)
+    const { written, row } = await this.#rows.put(key, { value: step, format: 2 })
+    if (!written) throw new Error(`The row ${key.sk} of ${record.id} is taken`)
+    this.#seen.set(key.sk, row)
+  }
+
+  async read(record: CallRecord): Promise<FinishedStep[]> {
+    return (await this.#rowsOf(record)).map(([, { value }]) => value)
+  }
+
+  /** An executor goes by the name of the step that it ran within, once that has finished too. */
+  async namesOf(record: CallRecord): Promise<Journal['names']> {
+    const steps = await this.read(record)
+    const all = new Set(steps.map(({ name }) => name))
+    const shown = steps.filter(({ fingerprint, within }) => !(fingerprint && within !== undefined && all.has(within)))
+    return {
+      acted: shown.filter(({ isRead }) => !isRead).map(({ name }) => name),
+      read: shown.filter(({ isRead }) => isRead).map(({ name }) => name),
+    }
+  }
+
+  /** Never fails. */
+  async discard(record: CallRecord): Promise<void> {
+    await inGroups(await this.#rowsOf(record).catch(() => []), ([key, row]) => this.#rows.discard(key, row))
+  }
+
+  #rowsOf(record: CallRecord): Promise<[RowKey, Row<FinishedStep>][]> {
+    const keys = (record.journal?.runs ?? []).flatMap(({ id, count }) =>
+      Array.from({ length: count }, (_, index) => keyOf(record, id, index)),
+    )
+    return inGroups(keys, async (key) => {
+      const row = this.#seen.get(key.sk) ?? (await this.#rows.get<FinishedStep>(key))
+      if (!row) throw new Error(`The row ${key.sk} of ${record.id} is gone`)
+      this.#seen.set(key.sk, row)
+      return [key, row]
+    })
+  }
+}
+
+const keyOf = ({ id }: CallRecord, run: string, index: number): RowKey => ({
+  pk: partitionOf(addressIn(id)),
+  sk: `step#${run}#${index}`,
+})
+
+async function inGroups<From, To>(items: readonly From[], map: (item: From) => Promise<To>): Promise<To[]> {
+  const results: To[] = []
+  while (results.length < items.length)
+    results.push(...(await Promise.all(items.slice(results.length, results.length + AT_ONCE).map(map))))
+  return results
+}

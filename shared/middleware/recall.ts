@@ -1,0 +1,82 @@
+// Answering a request from the ledger without running it: today's rules refuse it, or its process has died.
+import { isFromModel } from '../call/call.ts'
+import { hashBusinessKey } from '../call/identity.ts'
+import type { Failure, Outcome } from '../call/outcome.ts'
+import { digest } from '../json/digest.ts'
+import { inquest } from '../ledger/inquest.ts'
+import { DAY_MS } from '../ledger/lifecycle.ts'
+import { answerTo } from '../ledger/outcome.ts'
+import { type Asked, askedBy, noteRefusal, recallRequest, type Trace } from '../ledger/requests.ts'
+import { needsRecord } from '../manifest.ts'
+import { businessKeyOf, formerKeysOf } from './business-key.ts'
+import { type Call, deliveryOf, type Handler, ledgerOf, type Middleware } from './middleware.ts'
+import { redactOutcome } from './redact.ts'
+
+const REFUSAL_RETENTION_MS = 30 * DAY_MS
+
+/**
+ * Has a check give way to the answer that a request already has. The call's own effect may be why it is refused now
+ * (the ticket is closed), or the schema may have changed, and its sender still needs to know that it was done.
+ */
+export const unlessRecorded =
+  (check: Middleware): Middleware =>
+  async (call, next) => {
+    let hasPassed = false
+    let refusal: Outcome
+    try {
+      refusal = await check(call, (passed) => {
+        hasPassed = true
+        return next(passed)
+      })
+    } catch (error) {
+      const earlier = hasPassed ? undefined : await earlierAnswer(call)
+      if (earlier) return earlier
+      throw error
+    }
+    if (hasPassed || !mayHaveRecord(call)) return refusal
+    return refuse(call, refusal as Failure, await traceOf(call))
+  }
+
+/** Once a model has been told that a write was refused, it makes its own plans, so that request must never run. */
+export async function refuse(call: Call, refusal: Failure, found: Trace): Promise<Outcome> {
+  const ledger = ledgerOf(call)
+  const isFinal = isFromModel(call) && call.tool.effect === 'write' && call.requestKey !== undefined
+  const { error } = redactOutcome(refusal) as Failure
+  const until = ledger.now() + REFUSAL_RETENTION_MS
+  const { entry } = isFinal ? await noteRefusal(ledger, askedOf(call), found, error, until) : found
+  return entry ? answerTo(call.deliveryId, entry.record) : refusal
+}
+
+/** The answer that this very request already has, if any. */
+export async function earlierAnswer(call: Call): Promise<Outcome | undefined> {
+  const { entry } = mayHaveRecord(call) ? await traceOf(call) : { entry: undefined }
+  return entry && answerTo(call.deliveryId, entry.record)
+}
+
+export const afterCrash: Handler = (call) => {
+  const { name, retentionDays } = call.tool
+  return inquest(ledgerOf(call), askedOf(call), { ...call, tool: name, retentionDays }, businessKeysOf(call))
+}
+
+const mayHaveRecord = ({ tool, requestKey }: Call): boolean =>
+  needsRecord(tool, requestKey) || (tool.requireApproval !== undefined && requestKey !== undefined)
+
+const askedOf = (call: Call): Asked =>
+  askedBy(deliveryOf(call), call.repaired === undefined ? undefined : digest(call.repaired))
+
+const traceOf = (call: Call): Promise<Trace> => recallRequest(ledgerOf(call), askedOf(call), businessKeysOf(call))
+
+const businessKeysOf = (call: Call): (() => Promise<string[]>) | undefined =>
+  call.tool.businessKey || call.tool.formerly ? () => keysOf(call) : undefined
+
+/** As far as they can be worked out: a key is made from valid input, and may need the tool's secrets. */
+async function keysOf(call: Call): Promise<string[]> {
+  if (call.repaired === undefined) return []
+  try {
+    const found = await businessKeyOf(call)
+    const key = found && 'text' in found ? found : undefined
+    return [...(key ? [hashBusinessKey(key.text)] : []), ...(await formerKeysOf(call, key, digest(call.repaired)))]
+  } catch {
+    return []
+  }
+}

@@ -1,0 +1,102 @@
+// Gives the calls that the first release recorded the pointers by which calls are found today.
+import { hashBusinessKey } from '../call/identity.ts'
+import { randomUUID } from '../crypto.ts'
+import { adopt, needsAdoption } from '../ledger/adopt.ts'
+import type { Entry } from '../ledger/ledger.ts'
+import type { CallRecord } from '../ledger/record.ts'
+import type { RowKey, Rows } from '../ledger/rows.ts'
+import type { Slot } from '../ledger/slots.ts'
+import { createLogger } from '../log/logger.ts'
+import { fillKey, keyValue, namesInKey, tidyKey } from '../tool/business-key.ts'
+import { inBatches } from './batches.ts'
+import type { Sweeper } from './sweeper.ts'
+
+const PROGRESS: RowKey = { pk: '#upgrade', sk: 'format 2' }
+/** Lambdas of the first release may go on writing for as long as a deploy lasts, and a quarter of an hour more. */
+const OVERLAP_MS = 2 * 60 * 60_000
+const MIN_PAUSE_MS = 60_000
+const RESERVE_MS = 60_000
+
+/** How far the upgrade has come. It goes through the table in passes, each of which may take many rounds. */
+interface Progress {
+  readonly since: number
+  /** When the present pass began, or the next is to. */
+  readonly passAt: number
+  readonly after?: RowKey
+  readonly upgraded: number
+  readonly failed: number
+  readonly isDone?: true
+}
+
+/** Goes on with the upgrade, for as long as this round has time. Once that is done, it costs one read. */
+export async function upgradeLedger(sweeper: Sweeper, rows: Rows): Promise<void> {
+  const { ledger, timeLeft } = sweeper
+  let row = await rows.get<Progress>(PROGRESS)
+  let progress = row?.value ?? { since: ledger.now(), passAt: ledger.now(), upgraded: 0, failed: 0 }
+  if (progress.isDone || (row && !progress.after && ledger.now() < progress.passAt)) return
+
+  do {
+    const { slots, next } = await ledger.slots.scan(progress.after)
+    let { upgraded, failed } = progress
+    await inBatches(
+      slots.filter((slot) => isDue(slot, ledger.now())),
+      async (slot) => {
+        try {
+          await upgradeCall(sweeper, { record: slot.call as CallRecord, slot })
+          upgraded++
+        } catch (error) {
+          createLogger({ call_id: slot.call?.id ?? null }).error('A call could not be upgraded', error)
+          failed++
+        }
+      },
+    )
+    progress = { ...progress, upgraded, failed, after: next }
+    if (!next) progress = afterPass(progress, ledger.now())
+    const saved = await rows.put(PROGRESS, { value: progress, format: 2, over: row })
+    // Another round is at it too, and has come further.
+    if (!saved.written) return
+    row = saved.row
+  } while (progress.after && timeLeft() > RESERVE_MS)
+}
+
+function afterPass({ since, passAt, upgraded, failed }: Progress, now: number): Progress {
+  createLogger({}).info('upgrade', { upgraded, failed })
+  const isDone = upgraded + failed === 0 && passAt >= since + OVERLAP_MS
+  // A pass that found something is followed at once, since whatever wrote that may still be writing.
+  const pauseMs = upgraded > 0 ? 0 : Math.min(Math.max(now - since, MIN_PAUSE_MS), OVERLAP_MS)
+  return { since, passAt: now + pauseMs, upgraded: 0, failed: 0, isDone: isDone || undefined }
+}
+
+/** One that is read as incomplete has to be written as that, to be listed and to be kept. */
+const isDue = ({ call }: Slot, now: number): boolean =>
+  call !== undefined && (needsAdoption(call, now) || call.state.name === 'incomplete')
+
+export async function upgradeCall(sweeper: Sweeper, entry: Entry): Promise<void> {
+  const { record } = entry
+  const tool = sweeper.toolOf(record.id)
+  if (!record.hasBusinessKey || tool?.businessKey !== true || !isUntidy(record))
+    return void (await adopt(sweeper.ledger, entry, keyOf(record, tool?.businessKey)))
+
+  const invocation = await sweeper.invoke(tool, { kind: 'rekey', callId: record.id, deliveryId: randomUUID() })
+  if (invocation.result !== 'answered' || !invocation.outcome.version)
+    throw new Error(`${tool.name} could not be asked for the call's business key`)
+}
+
+/** Whether a key that is made from this call could have stray spaces, or another Unicode form. */
+function isUntidy({ input, user = '' }: CallRecord): boolean {
+  let isFound = false
+  JSON.stringify([input, user], (_, value: unknown) => {
+    isFound ||= typeof value === 'string' && tidyKey(value) !== value
+    return value
+  })
+  return isFound
+}
+
+/** The hash of the key that a template makes of the call today. */
+function keyOf({ input, user, caller }: CallRecord, template: string | true | undefined): string | undefined {
+  if (typeof template !== 'string') return undefined
+  const owner = { $user: user, $caller: caller.name }
+  if (namesInKey(template).some((name) => keyValue(name, input, owner) === undefined)) return undefined
+  const key = fillKey(template, input, owner)
+  return key.includes('[REDACTED]') ? undefined : hashBusinessKey(key)
+}
