@@ -1,5 +1,5 @@
 import { formatCallId } from '../call/identity.ts'
-import { failed, type Outcome, refusedBefore } from '../call/outcome.ts'
+import { failed, type Outcome, refusedBefore, rejected } from '../call/outcome.ts'
 import { type Asking, closeAddress, placeholder } from './keys.ts'
 import type { Ledger } from './ledger.ts'
 import { mourn } from './lifecycle.ts'
@@ -19,6 +19,8 @@ export async function inquest(
 ): Promise<Outcome> {
   const { deliveryId, tool } = asking
   const crashed = failed('crashed', `${tool} stopped before it did anything`)
+  // A failure that is not recorded would not be final, so the backend is asked to send the request again.
+  const unrecorded = rejected('unavailable', `${crashed.error.message}. Send the same request again.`)
   for (;;) {
     const { entry, note, slot, isReused } = await recallRequest(ledger, asked, businessKeys)
     if (entry) {
@@ -26,13 +28,13 @@ export async function inquest(
       return answerTo(deliveryId, record)
     }
     if (note?.refusal) return refusedBefore(note.refusal)
-    if (isReused && !note) return crashed
+    if (isReused && !note) return unrecorded
 
     const id = note?.id ?? note?.joined?.id ?? formatCallId(asked.address)
     const record = placeholder(id, asking, { name: 'released', error: crashed.error, freesKey: true }, ledger.now())
     const closed = await closeAddress(ledger, record, note ? await ledger.slots.read(addressIn(id)) : slot)
     // Another call has the business key, so the claim could not have landed.
     if (closed && (closed.record.id !== id || !(closed.record.isPlaceholder || hasSameArguments(asked, closed.record))))
-      return crashed
+      return unrecorded
   }
 }

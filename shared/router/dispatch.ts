@@ -89,8 +89,8 @@ async function lookUp(
     const { record } = await ledger.update(entry, (current, now) =>
       invocation === 'lost' ? current : mourn(current, delivery.deliveryId, now),
     )
-    // An invocation that is still on its way may yet run a call that has failed.
-    const mayYetRun = invocation === 'lost' && ['released', 'incomplete'].includes(record.state.name)
+    // An invocation, or its write, that is still on its way may yet set a call going that has failed.
+    const mayYetRun = invocation !== 'died' && ['released', 'incomplete'].includes(record.state.name)
     return mayYetRun ? undefined : answerTo(delivery.deliveryId, record)
   } catch (error) {
     createLogger({ tool: tool.name }).error('The ledger failed', error)

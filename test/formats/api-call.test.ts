@@ -64,8 +64,11 @@ beforeEach(() => {
   api.requests.length = 0
 })
 
+/** A request of a user of its own, so that no other test's unknown outcome holds it back. */
+const fresh = () => ({ key: unique(), user: unique() })
+
 async function sent(tool, input) {
-  expect(await app.call(tool, input, { key: unique() })).toMatchObject({ status: 'succeeded', output: { ok: true } })
+  expect(await app.call(tool, input, fresh())).toMatchObject({ status: 'succeeded', output: { ok: true } })
   return api.requests.at(-1)
 }
 
@@ -149,9 +152,9 @@ describe('a write', () => {
         else if (status === 'nothing') response.destroy()
         else response.writeHead(200, { 'content-length': 10 }).write('{', () => response.destroy())
       }
-      const key = unique()
-      expect((await app.call('post', {}, { key })).error.code).toBe(code)
-      await app.call('post', {}, { key })
+      const request = fresh()
+      expect((await app.call('post', {}, request)).error.code).toBe(code)
+      await app.call('post', {}, request)
       expect(api.requests.map(({ headers }) => headers['idempotency-key'])).toEqual(
         Array(requests).fill(expect.stringMatching(api.requests[0].headers['idempotency-key'])),
       )
@@ -192,7 +195,7 @@ describe('a write', () => {
     ],
   ])('whose reply is %s has succeeded', async (_, headers, body, output) => {
     answer = (_, response) => response.writeHead(201, headers).end(body)
-    const reply = await app.call('post', {}, { key: unique() })
+    const reply = await app.call('post', {}, fresh())
     expect([reply.status, reply.output]).toEqual(['succeeded', output])
   })
 })
@@ -211,7 +214,7 @@ test('a redirect is followed within the origin, and never out of it', async () =
 
   answer = ({ url }, response) => response.writeHead(307, { location: elsewhere.url + url }).end()
   expect((await app.call('find', {})).error.code).toBe('tool_error')
-  expect((await app.call('post', {}, { key: unique() })).error.code).toBe('tool_error')
+  expect((await app.call('post', {}, fresh())).error.code).toBe('tool_error')
   expect(elsewhere.requests).toEqual([])
 })
 

@@ -1,23 +1,14 @@
 import { setImmediate as settle } from 'node:timers/promises'
 import fc from 'fast-check'
-import { outcomeOf } from '../../shared/ledger/record.ts'
+import { openSteps } from '../../shared/ledger/steps.ts'
+import { callForModel, callTool } from '../../shared/router/calling.ts'
 import { listCalls } from '../../shared/router/calls.ts'
+import { Catalogue } from '../../shared/router/catalogue.ts'
 import { decideCall } from '../../shared/router/decide.ts'
-import { dispatch } from '../../shared/router/dispatch.ts'
-import { Position } from '../../shared/schema/position.ts'
 import { sweep } from '../../shared/sweeper/sweep.ts'
-import { ToolError } from '../../shared/tool/tool-error.ts'
+import { Judge } from './judge.ts'
+import { KINDS, Shop, stepsOf, versionsOf } from './shop.ts'
 import { World } from './world.ts'
-
-const KINDS = {
-  keyed: {},
-  business: { businessKey: '{order}' },
-  approved: { businessKey: '{order}', requireApproval: true, approvalSeconds: 60 },
-  reconciled: { businessKey: '{order}', reconciles: true },
-  asking: { businessKey: '{order}', suspends: true, reconciles: true },
-  long: { businessKey: '{order}', timeoutSeconds: 40 },
-  stepped: { effect: 'idempotent' },
-}
 
 const FAULTS = [
   'dies before',
@@ -28,185 +19,183 @@ const FAULTS = [
   'is resent',
   'is answered late',
 ]
+/** Longer than any history, since a model that asks again after the window is asking for something new. */
+const WINDOW_SECONDS = 86_400
+
 const weighted = (...choices) => fc.oneof(...choices.map(([weight, arbitrary]) => ({ weight, arbitrary })))
 const command = (type, fields) => fc.record({ type: fc.constant(type), ...fields })
-const skewMs = fc.constantFrom(0, 0, 30_000, -30_000)
+const skewMs = fc.constantFrom(0, 0, 0, 0, 30_000, -30_000)
 const mishap = fc.constantFrom(undefined, undefined, undefined, 'doubled', 'lost', 'throttled')
+/** Whether, after a deploy, it still reaches the tool as it was. */
+const isOld = fc.constantFrom(false, false, true)
 
-export const histories = fc.record({
-  kind: fc.constantFrom(...Object.keys(KINDS)),
-  /** What the business system says to each try. */
-  replies: fc.array(fc.constantFrom('pays', 'refuses', 'is busy'), { maxLength: 3 }),
-  commands: fc.array(
-    weighted(
-      [
-        4,
-        command('deliver', {
-          key: fc.constantFrom('a', 'a', 'b', 'c'),
-          cents: fc.constantFrom(1, 1, 1, 2),
-          skewMs,
-          mishap,
-        }),
-      ],
-      [12, command('step', { index: fc.nat(3), fate: fc.constant('goes through') })],
-      [4, command('step', { index: fc.nat(3), fate: fc.constantFrom(...FAULTS) })],
-      [4, command('decide', { choice: fc.nat(5), age: fc.constantFrom(0, 0, 0, 1, 2), skewMs, mishap })],
-      [1, command('sweep', { skewMs, mishap })],
-      [1, command('pass', { ms: fc.constantFrom(5000, 20_000, 70_000, 400_000) })],
-    ),
-    { minLength: 10, maxLength: 70, size: 'max' },
-  ),
-})
+const commands = weighted(
+  [
+    6,
+    command('deliver', {
+      key: fc.constantFrom('a', 'a', 'b', 'fresh', 'fresh', 'latest'),
+      cents: fc.constantFrom(1, 1, 1, 1, 1, 2),
+      skewMs,
+      mishap,
+      isOld,
+    }),
+  ],
+  [12, command('step', { index: fc.nat(3), fate: fc.constant('goes through'), times: fc.constantFrom(1, 1, 2, 3, 8) })],
+  [4, command('step', { index: fc.nat(3), fate: fc.constantFrom(...FAULTS), times: fc.constant(1) })],
+  [4, command('decide', { choice: fc.nat(5), age: fc.constantFrom(0, 0, 0, 1, 2), skewMs, mishap })],
+  [2, command('drain')],
+  [1, command('deploy')],
+  [1, command('sweep', { skewMs, mishap })],
+  // 11 s is past a tool's timeout and within its Lambda's. 27 s is when a router runs out of time.
+  [2, command('pass', { ms: fc.constantFrom(2000, 11_000, 20_000, 27_000, 70_000, 400_000, 3_700_000) })],
+)
+
+export const historiesOf = (kinds = Object.keys(KINDS), doors = ['program', 'model', 'model', 'mcp']) =>
+  fc.record({
+    kind: fc.constantFrom(...kinds),
+    door: fc.constantFrom(...doors),
+    replies: fc.array(fc.constantFrom('pays', 'refuses', 'is busy'), { maxLength: 4 }),
+    commands: fc.array(commands, { minLength: 10, maxLength: 50, size: 'max' }),
+  })
 
 const DECISIONS = {
-  failed: ['cancel'],
+  released: ['cancel'],
+  incomplete: ['retry', 'retry', 'dismiss', 'cancel'],
   awaiting_approval: ['approve', 'approve', 'approve', 'approve', 'reject', 'cancel'],
   suspended: ['resume', 'resume', 'resume', 'resume', 'resume', 'cancel'],
-  outcome_unknown: Array(6).fill('resolve'),
+  unknown: Array(6).fill('resolve'),
+  queued: ['cancel'],
   running: Array(6).fill('cancel'),
 }
 
 /** Plays one history. Gives the promises that it broke, and what came to pass in it. */
-export async function play({ kind, replies, commands }, options) {
-  const broken = []
-  const spec = { name: kind, effect: 'write', scopes: [], secrets: [], timeoutSeconds: 10, ...KINDS[kind] }
-  const payments = []
-  const approvals = []
-  const seen = []
-  const answers = new Map()
-  const tries = [...replies]
+export async function play({ kind, door, replies, commands }, { isNeverFinal, ...options } = {}) {
+  const versions = versionsOf(kind)
+  let spec = versions[0]
+  const shop = new Shop(replies)
+  const judge = new Judge(shop, spec, door)
+  const world = new World({
+    toolIn: (version, process) => shop.toolIn(version, process, world),
+    onWrite: (record) => judge.onWrite(record),
+    ...options,
+  })
 
-  const position = new Position({ type: 'object', additionalProperties: true })
-  // As a random default would be. One kind has none, so that it can run again without being queued.
-  let references = 0
-  const inputSchema = {
-    position,
-    check: async (value) => ({ value: { ...value, reference: kind === 'keyed' ? 0 : references++ } }),
-  }
-  const paidFor = (callId) => payments.find((payment) => payment.callId === callId)
-
-  function codeIn(process) {
-    const pay = (input, { callId }) =>
-      world.step(
-        process,
-        () => {
-          const reply = tries.shift() ?? 'pays'
-          if (reply !== 'pays') throw new ToolError(reply, { retryable: reply === 'is busy' })
-          const isApproved = approvals.some(
-            (approval) => approval.callId === callId && approval.reference === input.reference,
-          )
-          if (spec.requireApproval && !isApproved) broken.push('something ran unapproved')
-          return payments.push({ callId, of: spec.businessKey ? input.order : callId })
-        },
-        { isEffect: true },
-      )
-    return {
-      async execute(input, ctx) {
-        if (kind === 'stepped') return ctx.once('pay', () => pay(input, ctx))
-        if (kind !== 'asking') return pay(input, ctx)
-        const answered = ctx.resumeData?.answer ?? 0
-        if (answered === 2) return ctx.once('pay', () => pay(input, ctx))
-        await ctx.once(`question ${answered + 1}`, () => {})
-        return ctx.suspend(answered + 1)
-      },
-      reconcile: (_, { callId }) =>
-        world.step(process, () =>
-          paidFor(callId) ? { outcome: 'succeeded', output: 'reconciled' } : { outcome: 'not_executed' },
-        ),
-    }
-  }
-  const world = new World(
-    { [kind]: { in: (process) => ({ ...spec, validators: { inputSchema }, code: codeIn(process) }) } },
-    options,
-  )
-
-  function hear(outcome) {
-    const { callId, version, status, error, output } = outcome
-    if (status === 'rejected' || !version) return
-    seen.push(outcome)
-    // A call that was retryable when its key was taken is closed by that, without a write to the row that is watched.
-    if (status !== 'succeeded' && (status !== 'failed' || error.retryable)) return
-    const answer = JSON.stringify([status, error?.code, error?.message, output])
-    if ((answers.get(callId) ?? answer) !== answer) broken.push('a settled answer changed')
-    answers.set(callId, answer)
-  }
-
-  function backend({ skewMs = 0, mishap } = {}) {
+  function reach({ skewMs = 0, mishap } = {}, seconds = 29) {
     world.skewMs = skewMs
-    return world.backendFor(world.spawn(29), mishap)
+    const router = world.spawn(seconds)
+    return { router, backend: world.backendFor(router, mishap) }
   }
 
-  /** An operator decides on an envelope that may be out of date, and resolves only what they have really checked. */
-  function decide(step) {
-    const { callId, version, status, suspended } = seen.at(-1 - step.age) ?? {}
-    const action = DECISIONS[status]?.[step.choice]
-    const isBusy =
-      world.processes.some(({ tool, isAlive }) => tool && isAlive) || world.pending.some(({ isEffect }) => isEffect)
-    if (!action || (action === 'resolve' && isBusy && !paidFor(callId))) return
+  let freshIds = 0
+  /** `a` and `b` stand in one reply. A model takes a fresh id when it has heard of all its calls, and of no success. */
+  function keyFor({ key, cents }) {
+    // Without a key, a tool that is no write has no record.
+    if (door === 'mcp' && versions[0].effect === 'write') return undefined
+    if (door === 'program') return key
+    const sent = new Set(judge.sendings.filter((each) => each.cents === cents).map((each) => each.key))
+    const told = [...sent].map((each) => judge.toldTo(each, cents))
+    const isSuccess = ({ status, error }) => (error?.duplicate_of?.status ?? status) === 'succeeded'
+    const mayAskAnew = told.every((answers) => answers.length > 0 && !answers.some(isSuccess))
+    if (key === 'fresh' && mayAskAnew) return `${cents} fresh ${++freshIds}`
+    const named = `${cents} ${key}`
+    const isInFirstReply = ['a', 'b'].includes(key) && [...sent].every((each) => !each.includes('fresh'))
+    return sent.has(named) || isInFirstReply ? named : ([...sent].at(-1) ?? `${cents} a`)
+  }
 
-    const { input } = world.written.findLast(({ id }) => id === callId)
-    if (action === 'approve') approvals.push({ callId, reference: input.reference })
-    const verdict = paidFor(callId) ? { outcome: 'succeeded', output: 'by hand' } : { outcome: 'not_executed' }
-    const body = JSON.stringify({ resume: { answer: suspended }, resolve: verdict }[action] ?? {})
+  function deliver(step) {
+    const { cents } = step
+    const key = keyFor(step)
+    const { router, backend } = reach(step)
+    const sending = { key, cents, router, known: key ? judge.toldTo(key, cents) : [] }
+    judge.sendings.push(sending)
+    const call = {
+      tool: 'pay',
+      arguments: JSON.stringify({ order: 'o1', cents }),
+      caller: { name: 'agent', scopes: [] },
+      user: 'u1',
+      requestKey: key,
+      mayLackKey: door === 'mcp',
+      replyId: door === 'model' && !key.includes('fresh') ? 'first' : undefined,
+      duplicateWindowSeconds: door === 'program' ? undefined : WINDOW_SECONDS,
+    }
+    const catalogue = new Catalogue({
+      tools: [step.isOld ? versions[0] : spec],
+      callers: { agent: { tools: ['*'] } },
+      mcp: { duplicateWindowSeconds: WINDOW_SECONDS },
+    })
+    const send = door === 'program' || isNeverFinal ? callTool : callForModel
+    send(backend, catalogue, call, 0).then((outcome) => {
+      sending.outcome = outcome
+      judge.hear(outcome)
+    })
+  }
+
+  /** An operator decides on a call as it may have stood a while ago, and resolves only what they have really checked. */
+  function decide(step) {
+    const record = judge.written.filter(({ state }) => state.name in DECISIONS).at(-1 - step.age)
+    const action = DECISIONS[record?.state.name]?.[step.choice]
+    const isBusy =
+      world.processes.some((each) => each.spec && each.isAlive) || world.pending.some((each) => each.isEffect)
+    if (!action || (action === 'resolve' && isBusy)) return
+
+    const { id: callId, version, input, state } = record
+    if (action === 'approve') judge.approvals.push({ callId, input })
+    const body = JSON.stringify({ resume: { answer: state.payload }, resolve: verdictOn(callId) }[action] ?? {})
     const sender = { caller: { name: 'operator', scopes: [] }, isOperator: true }
-    decideCall(backend(step), () => spec, { action, callId, version: String(version), body, sender, waitMs: 0 }).then(
-      hear,
+    const request = { action, callId, version: String(version), body, sender, oversees: () => true, waitMs: 0 }
+    decideCall(reach(step).backend, spec, request).then(
+      (outcome) => judge.hear(outcome),
       () => {},
     )
   }
 
+  function verdictOn(callId) {
+    const done = shop.doneFor(callId).map(({ step }) => step)
+    const [[open] = []] = openSteps(judge.latest(callId))
+    if (done.includes(open)) return { outcome: 'succeeded', output: 'by hand', step: open }
+    return done.length >= stepsOf(spec).length
+      ? { outcome: 'succeeded', output: 'by hand' }
+      : { outcome: 'not_executed' }
+  }
+
   const startSweep = (step) =>
-    sweep({ ...backend(step), toolNamed: () => spec, announce: async () => {} }).catch(() => {})
+    sweep({ ...reach(step, 300).backend, toolOf: () => spec, announce: async () => {} }).catch(() => {})
   async function drain() {
-    for (await settle(); world.pending.length > 0; await settle()) world.act(0, 'goes through')
+    let count = 0
+    for (await settle(); world.pending.length > 0; await settle()) {
+      if (++count > 5000) throw new Error('The requests never come to an end')
+      world.act(0, 'goes through')
+    }
   }
 
   for (const step of commands) {
-    if (step.type === 'step') world.act(step.index, step.fate)
-    else if (step.type === 'pass') world.pass(step.ms)
+    for (let time = 0; time < step.times; time++) {
+      world.act(step.index, step.fate)
+      await settle()
+    }
+    if (step.type === 'pass') world.pass(step.ms)
+    else if (step.type === 'drain') await drain()
+    else if (step.type === 'deploy') spec = versions[1]
     else if (step.type === 'sweep') startSweep(step)
     else if (step.type === 'decide') decide(step)
-    else {
-      const call = { tool: kind, caller: { name: 'agent', scopes: [] }, requestKey: step.key }
-      dispatch(backend(step), spec, { ...call, arguments: JSON.stringify({ order: 'o1', cents: step.cents }) }, 0).then(
-        hear,
-      )
-    }
+    else if (step.type === 'deliver') deliver(step)
     await settle()
   }
 
-  // The faults end, and the sweeper has two rounds.
+  // The faults end, and the sweeper has rounds enough to finish what it can.
   await drain()
-  for (const _ of [1, 2]) {
+  shop.replies = []
+  for (const _ of [1, 2, 3]) {
     world.pass(400_000)
     startSweep()
     await drain()
   }
-  const listing = listCalls(backend())
+  const listing = listCalls(reach().backend, () => true)
   await drain()
-  const listed = (await listing).calls.map(({ call_id }) => call_id)
+  judge.atEnd((await listing).calls.map(({ call_id }) => call_id))
 
-  for (const record of world.written) hear(outcomeOf(record))
-  for (const { json, sk } of world.items.values()) {
-    const { id, state } = JSON.parse(json.S)
-    if (sk.S === 'call' && !['succeeded', 'failed', 'released'].includes(state.name) && !listed.includes(id)) {
-      broken.push('a call is neither settled nor listed for a person')
-    }
-  }
-  if (new Set(payments.map(({ of }) => of)).size < payments.length) broken.push('an effect happened twice')
-  for (const [callId, answer] of answers) {
-    const saysPaid = /^\["succeeded|had finished.*\bpay\b/.test(answer)
-    if (saysPaid !== Boolean(paidFor(callId))) broken.push('a settled answer is untrue')
-  }
-  for (const [index, { id, state, resumeData }] of world.written.entries()) {
-    const before = world.written.slice(0, index).findLast((record) => record.id === id)?.state
-    if (state.name === 'queued' && before?.name === 'suspended' && before.payload !== resumeData.answer) {
-      broken.push('a resume answered another question')
-    }
-  }
-
-  const transitions = world.written.flatMap(({ history }) =>
-    history.slice(1).map(({ state }, index) => `${history[index].state} → ${state}`),
+  const transitions = judge.written.flatMap(({ history }) =>
+    history.map(({ state }, index) => `${history[index - 1]?.state ?? 'new'} → ${state}`),
   )
-  return { broken, transitions }
+  return { broken: [...judge.broken], transitions, judge }
 }

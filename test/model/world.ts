@@ -1,10 +1,11 @@
 // A world in which a test decides the fate of every request to DynamoDB and of every side effect. The router, the
 // pipeline, the ledger and the sweeper in it are the real ones.
-import { toolHandler } from '../../shared/handlers/tool.ts'
+import { vi } from 'vitest'
 import { DynamoRows } from '../../shared/ledger/dynamodb.ts'
 import { Ledger } from '../../shared/ledger/ledger.ts'
-import { Replays } from '../../shared/ledger/replays.ts'
 import { lambdaTimeoutSeconds } from '../../shared/limits.ts'
+import { handle } from '../../shared/middleware/pipeline.ts'
+import { ANSWERING_MS } from '../../shared/router/backend.ts'
 
 const NEVER = new Promise(() => {})
 /** How long a request can be on its way after its sender has died. Less than `settleSeconds`, as the docs require. */
@@ -18,14 +19,12 @@ export class World {
   processes = []
   /** The skew of the next process's clock. */
   skewMs = 0
-  /** The record of every write that has been applied. */
-  written = []
-  /** Every other process of a tool has this cache, as if it were one warm process. */
-  replays = new Replays()
+  /** The invocations that are awaited, each with the time when its router gives up on it. */
+  waits = []
 
-  constructor(tools, { ignoresConditions = false } = {}) {
-    this.tools = tools
-    this.ignoresConditions = ignoresConditions
+  /** `toolIn(spec, process)` gives the tool's code. `onWrite` is told of each call as it is written. */
+  constructor({ toolIn, onWrite, ignoresConditions = false, drops = () => false }) {
+    Object.assign(this, { toolIn, onWrite, ignoresConditions, drops })
   }
 
   spawn(timeoutSeconds) {
@@ -52,6 +51,7 @@ export class World {
     const step = this.pending[index % this.pending.length]
     if (!step) return
     const { process } = step
+    this.now++
     // What it has sent is still on its way, and may arrive much later.
     if (fate === 'dies with it in flight') return process.kill()
     this.pending.splice(this.pending.indexOf(step), 1)
@@ -73,20 +73,18 @@ export class World {
     for (const step of this.pending.filter(({ at }) => later - at > MAX_DELAY_MS)) {
       this.act(this.pending.indexOf(step), 'goes through')
     }
-    this.now = later
+    this.now = Math.max(this.now, later)
+    for (const { at, giveUp } of this.waits) if (this.now >= at) giveUp({ result: 'lost' })
+    vi.advanceTimersByTime(ms)
   }
 
   ledgerFor(process) {
     const client = { send: ({ input }) => this.step(process, () => this.#dynamodb(input)) }
-    const isWarm = process.tool && this.processes.indexOf(process) % 2 === 0
-    return new Ledger(
-      new DynamoRows('ledger', client),
-      () => this.now + process.skewMs,
-      isWarm ? this.replays : undefined,
-    )
+    const pause = () => this.step(process, () => {})
+    return new Ledger(new DynamoRows('ledger', client), () => this.now + process.skewMs, pause)
   }
 
-  /** What a router or a sweeper reaches. `invocations` says how Lambda mistreats its first one. */
+  /** What a router or a sweeper reaches. `mishap` says how Lambda mistreats its first invocation. */
   backendFor(process, mishap) {
     let first = mishap
     const invoke = async (spec, event) => {
@@ -94,27 +92,35 @@ export class World {
       const fate = first
       first = undefined
       if (fate === 'throttled') return { result: 'throttled' }
-      if (fate === 'doubled' || fate === 'lost') this.invoke(spec, event)
-      const invocation = fate === 'lost' ? { result: 'lost' } : await this.invoke(spec, event)
+      if (fate === 'doubled' || fate === 'lost') this.invoke(spec, event, process)
+      const outOfTime = new Promise((giveUp) => this.waits.push({ at: process.deadline - ANSWERING_MS, giveUp }))
+      const invocation =
+        fate === 'lost' ? { result: 'lost' } : await Promise.race([this.invoke(spec, event, process), outOfTime])
       return process.isAlive ? invocation : NEVER
     }
     return {
       ledger: this.ledgerFor(process),
       errands: { list: () => [] },
-      timeLeft: () => 60_000,
+      timeLeft: () => process.deadline - this.now,
       invoke,
       enqueue: async (spec, event) => void invoke(spec, event),
       nudge: async () => {},
     }
   }
 
-  invoke({ name, timeoutSeconds }, event) {
-    const process = Object.assign(this.spawn(lambdaTimeoutSeconds(timeoutSeconds)), { tool: name })
-    const handler = toolHandler(this.tools[name].in(process), { openLedger: () => this.ledgerFor(process) })
-    const answered = handler(JSON.parse(JSON.stringify(event)), {
-      getRemainingTimeInMillis: () => process.deadline - this.now,
-    }).then(
-      (outcome) => ({ result: 'answered', outcome }),
+  invoke(spec, event, invoker) {
+    const process = Object.assign(this.spawn(lambdaTimeoutSeconds(spec.timeoutSeconds)), { spec, event, invoker })
+    let isRetired = false
+    const services = {
+      ledger: this.ledgerFor(process),
+      timeLeft: () => process.deadline - this.now,
+      retire: () => {
+        isRetired = true
+      },
+    }
+    const answered = handle(JSON.parse(JSON.stringify(event)), this.toolIn(spec, process), services).then(
+      (outcome) =>
+        isRetired ? { result: 'died' } : { result: 'answered', outcome: JSON.parse(JSON.stringify(outcome)) },
       () => ({ result: 'died' }),
     )
     return Promise.race([answered, process.death]).finally(() => {
@@ -122,7 +128,8 @@ export class World {
     })
   }
 
-  #dynamodb({ Key, Item, ExpressionAttributeValues: values, IndexName }) {
+  #dynamodb({ Key, Item, ExpressionAttributeValues: values, IndexName, ConsistentRead }) {
+    if (Key && !ConsistentRead) return this.items.delete(`${Key.pk.S} ${Key.sk.S}`)
     if (Key) return { Item: this.items.get(`${Key.pk.S} ${Key.sk.S}`) }
     if (IndexName) {
       const isListed = ({ open, due }) => open?.S === values[':list'].S && !(Number(due.N) > Number(values[':due']?.N))
@@ -136,8 +143,10 @@ export class World {
         Item: old,
       })
     }
+    const value = JSON.parse(Item.json.S)
+    if (this.drops(value)) return {}
     this.items.set(key, Item)
-    if (Item.sk.S === 'call') this.written.push(JSON.parse(Item.json.S))
+    if (Item.sk.S === 'call' && value.id) this.onWrite(value)
     return {}
   }
 }

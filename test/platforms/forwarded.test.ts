@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import { eventually } from '../support/cli.ts'
 import { operatorOf } from '../support/operator.ts'
@@ -65,10 +66,10 @@ for (const [form, { door, reply, answers }] of Object.entries(FORMS)) {
       ['b', 'die', { tag }],
       ['c', 'nope', {}],
       ['d', 'add', { a: '2' }],
-      ['e', 'meet', { tag }],
+      ['e', 'meet', { tag: `${tag} too` }],
     ])
-    await eventually(() => app.effects(tag)).toHaveLength(2)
-    app.open(tag)
+    await eventually(() => [...app.effects(tag), ...app.effects(`${tag} too`)]).toHaveLength(2)
+    for (const gate of [tag, `${tag} too`]) app.open(gate)
     expect(await sent).toEqual([
       ['a', 'met'],
       ['b', expect.stringContaining('"outcome_unknown"')],
@@ -90,8 +91,11 @@ for (const [form, { door, reply, answers }] of Object.entries(FORMS)) {
 
     await operatorOf(app).approve({ call_id, version: 1 })
     expect(await send(id, batch)).toEqual([mailed, ['call_1', '{"run":1}']])
-    expect(await send(unique(), [batch[0], batch[0]])).toHaveLength(2)
-    expect(app.effects(tag)).toHaveLength(3)
+    expect(await send(unique(), [batch[0], ['call_0', 'mail', { tag: `${tag} too` }]])).toEqual([
+      ['call_0', '{"run":2}'],
+      ['call_0', '{"run":1}'],
+    ])
+    expect(app.effects(tag)).toHaveLength(2)
   })
 }
 
@@ -138,4 +142,18 @@ test.each([
 ])('%s refuses %j, and runs nothing', async (door, body) => {
   expect((await app.post(`/interrupts/${door}`, body)).http).toBe(400)
   expect(app.effects('never')).toEqual([])
+})
+
+test('a reply with more slow writes than the SDK has sockets by default runs them all', async () => {
+  const tags = Array.from({ length: 60 }, () => unique())
+  const content = tags.map((tag) => ({ type: 'tool_use', id: tag, name: 'meet', input: { tag } }))
+  const send = () => app.post('/interrupts/anthropic', { id: tags[0], content })
+  const sent = send()
+  // Longer than a request may wait for its connection, twice.
+  await sleep(7000)
+  for (const tag of tags) app.open(tag)
+  await sent
+  expect(app.logs.filter((line) => line.includes('TimeoutError'))).toEqual([])
+  await eventually(async () => (await send()).content?.map((block) => block.content)).toEqual(tags.map(() => 'met'))
+  expect(tags.map((tag) => app.effects(tag).length)).toEqual(tags.map(() => 1))
 })

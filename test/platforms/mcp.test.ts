@@ -79,13 +79,16 @@ describe.each([
   test('is told that a call waits, which stays one call until a while after it has settled', async () => {
     const tag = unique()
     const [{ call }, other] = [await connect(), await connect('agent', { 'pertool-user': 'u2' })]
-    const waiting = textOf(await call('held', { tag, toolCallId: '1' }))
+    const waiting = textOf(await call('held', { tag }))
     expect(waiting).toMatchObject({ code: 'awaiting_approval', message: expect.stringContaining('read_result') })
-    expect(textOf(await other.call('held', { tag })).call_id).not.toBe(waiting.call_id)
+    expect(textOf(await other.call('held', { tag })).code).toBe('awaiting_approval')
 
     // The window has passed for another call, and yet not for the one that has not settled.
     await eventually(async () => textOf(await call('mail', { tag: `${tag} clock` })).run).toBe(2)
-    expect(textOf(await call('held', { tag, toolCallId: '2' })).call_id).toBe(waiting.call_id)
+    expect(textOf(await call('held', { tag }))).toMatchObject({
+      code: 'duplicate_call',
+      duplicate_of: { status: 'awaiting_approval' },
+    })
 
     await operatorOf(app).approve({ call_id: waiting.call_id, version: 1 })
     await eventually(async () => textOf(await call('held', { tag })).code).toBe('awaiting_approval')
@@ -132,14 +135,17 @@ test('/openapi.json describes what the caller may call', async () => {
   expect(Object.keys(paths).filter((path) => path.startsWith('/tools/'))).toEqual(['/tools/add', '/tools/read_result'])
 })
 
-test('a tool without room answers throttled here and on the forwarding doors, and holds up no other', async () => {
-  expect(await (await post(callOf('full', '{"tag":"full"}'))).text()).toMatch(/throttled.*"isError":true/)
+test('a tool without room is 429 to the backend here and on the forwarding doors, and holds up no other', async () => {
+  expect((await post(callOf('full', '{"tag":"full"}'))).status).toBe(429)
   const content = ['full', 'look'].map((name) => ({ type: 'tool_use', id: name, name, input: { tag: name } }))
-  expect((await app.post('/interrupts/anthropic', { id: 'm', content })).content).toMatchObject([
-    { is_error: true, content: expect.stringContaining('throttled') },
-    { content: '{"run":1}' },
-  ])
   const output = [{ type: 'function_call', call_id: 'a', name: 'full', arguments: '{"tag":"full"}' }]
-  expect((await app.post('/interrupts/openai', { id: 'r', output })).input[0].output).toContain('throttled')
-  expect(app.effects('full')).toEqual([])
+  for (const [door, reply] of [
+    ['anthropic', { content }],
+    ['openai', { output }],
+  ]) {
+    const answer = await app.post(`/interrupts/${door}`, { id: 'm', ...reply })
+    expect(answer).toMatchObject({ http: 429, error: { code: 'throttled', retryable: true } })
+    expect(answer.headers.get('retry-after')).toBe('1')
+  }
+  expect([app.effects('full').length, app.effects('look').length]).toEqual([0, 1])
 })

@@ -7,7 +7,7 @@ import { config } from '../support/project.ts'
 import { startStack, unique } from '../support/stack.ts'
 
 const app = await startStack('waiting')
-const { approve, reject, cancel, resume, show, list } = operatorOf(app)
+const { resolve, approve, reject, cancel, resume, show, list } = operatorOf(app)
 
 async function held(more = {}, tool = 'refund') {
   const order = unique()
@@ -66,7 +66,7 @@ test.each(['refund', 'peek'])('the stored decision rules for %s, although the ru
   const { order, send, call } = await held({}, tool)
   app.open(`${order}-rule-gone`)
   expect((await send()).status).toBe('awaiting_approval')
-  expect((await reject(call, { reason: 'No invoice' })).error).toMatchObject({
+  expect((await reject(call, { message: 'No invoice' })).error).toMatchObject({
     code: 'denied',
     message: expect.stringContaining('No invoice'),
   })
@@ -95,22 +95,31 @@ test('an approval that is not given in time expires', async () => {
   expect(app.effects(order)).toEqual([])
 })
 
-test('after a retryable failure the approved request runs again as approved, but a new one needs a new approval', async () => {
-  const same = await held({ first: 'is busy' })
-  expect((await approve(same.call)).error.retryable).toBe(true)
-  expect((await same.send()).output).toBe('refunded')
-  const [first, second] = app.effects(same.order)
+test('an approved call that fails by a passing fault is tried again, as it was approved', async () => {
+  const { call, order } = await held({ first: 'is busy' })
+  expect((await approve(call)).output).toBe('refunded')
+  const [first, second] = app.effects(order)
   expect(second.input).toEqual(first.input)
+})
 
-  const other = await held({ first: 'is busy' })
-  await approve(other.call)
+test('one that turns out not to have acted is listed. Its request runs as approved, but a new one needs approval', async () => {
+  async function notDone() {
+    const made = await held({ first: 'dies' })
+    const failure = await resolve(await approve(made.call), { outcome: 'not_executed' })
+    expect((await list('status=incomplete')).calls.map(({ call_id }) => call_id)).toContain(failure.call_id)
+    return made
+  }
+  expect((await (await notDone()).send()).output).toBe('refunded')
+
+  const other = await notDone()
   app.link.fault = ({ input }) =>
     input.Item?.open?.S === 'awaiting_approval' && input.ExpressionAttributeValues ? 'refuse' : undefined
-  expect((await other.send({ key: 'new' })).error.code).toBe('unavailable')
+  expect((await other.send({ key: 'new' })).error.code).toBe('outcome_unknown')
   app.link.fault = undefined
   const again = await other.send({ key: 'new' })
   expect(again.status).toBe('awaiting_approval')
   await reject(again)
+  expect(app.effects(other.order)).toHaveLength(1)
 })
 
 test('an approved call whose process dies is unknown at once', async () => {

@@ -4,10 +4,11 @@ import { startStack, unique } from '../support/stack.ts'
 const app = await startStack('pipeline')
 
 async function refusal(tool, body) {
-  const before = [app.effects().length, app.link.requests.length]
+  const writes = () => app.link.requests.filter(({ operation }) => operation !== 'GetItem').length
+  const before = [app.effects().length, writes()]
   const reply = await app.call(tool, body, { key: unique() })
   expect(reply.status).toBe('rejected')
-  expect([app.effects().length, app.link.requests.length]).toEqual(before)
+  expect([app.effects().length, writes()]).toEqual(before)
   return { http: reply.http, ...reply.error }
 }
 

@@ -32,7 +32,13 @@ describe("AgentWorks's checklist for a user toolkit", () => {
     expect(replies.map(({ http, action, data }) => `${http} ${action} ${data.code}`)).toEqual(
       ['unknown_tool', 'invalid_arguments', 'forbidden', 'forbidden'].map((code) => `200 ERROR ${code}`),
     )
-    expect([await tickets(), await desk.link.rows()]).toEqual([[], []])
+    expect(await tickets()).toEqual([])
+    // The two refusals by a write are noted, so that they stay final for their interrupts. Neither is a call.
+    const rows = (await desk.link.rows()).map(({ json }) => JSON.parse(json.S))
+    expect(rows.map(({ id, request }) => [id, request.refusal.code]).sort()).toEqual([
+      [undefined, 'forbidden'],
+      [undefined, 'invalid_arguments'],
+    ])
   })
 
   test('4. a result is the very body to send on, and has just the fields of the output schema', async () => {

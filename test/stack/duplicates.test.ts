@@ -172,39 +172,50 @@ describe('business keys', () => {
 })
 
 describe('records', () => {
-  test('a first write costs two requests, a replay at most two, and a read none', async () => {
+  test('a first write costs three requests, and a read none', async () => {
     for (const tool of ['pay', 'refund']) {
       const order = unique()
-      const send = (key) => () => app.call(tool, { order }, { key })
-      expect(await cost(send(order))).toBe(2)
-      app.stack.kill(tool)
-      expect(await cost(send(order))).toBe(2)
-      app.stack.kill(tool)
-      if (tool === 'refund') expect(await cost(send('fresh'))).toBe(2)
+      expect(await cost(() => app.call(tool, { order }, { key: order }))).toBe(3)
+      expect(app.effects(order)).toHaveLength(1)
     }
+    expect(await cost(() => app.call('refund', { order: unique() }))).toBe(3)
     expect(await cost(() => app.call('look', { order: unique() }, { key: 'a' }))).toBe(0)
   })
 
-  test('a process replays from memory what it has seen succeed, but not to one whom the tool now refuses', async () => {
-    const order = unique()
-    const send = (key) => app.call('close', { order }, { key })
-    const first = await send('a')
-    expect(await cost(async () => expect(await send('b')).toEqual({ ...first, replayed: true }))).toBe(0)
-    expect((await app.call('close', { order }, { key: 'b', user: 'another' })).error.code).toBe('key_taken')
-
-    app.open(`${order}-closed`)
-    expect((await send('c')).error.code).toBe('forbidden')
-    expect(app.effects(order)).toHaveLength(1)
-  })
-
-  test('where a failed condition gives the item, as in DynamoDB, even a superseded answer costs two', async () => {
+  test('where a failed condition gives the item, as in DynamoDB, a replay costs two, and a superseded one three', async () => {
     app.link.returnsOldItems = true
     const order = unique()
-    const send = (key) => () => app.call('refund', { order, first: 'refuses' }, { key })
-    await send('a')()
-    await send('b')()
-    app.stack.kill('refund')
-    expect([await cost(send('b')), await cost(send('a'))]).toEqual([1, 2])
+    const send = (tool, key) => () => app.call(tool, { order, first: 'refuses' }, { key: `${order} ${key}` })
+    const requests = [send('refund', 'a'), send('refund', 'b'), send('pay', 'a')]
+    const costs = []
+    for (const request of requests) await request()
+    for (const request of requests) costs.push(await cost(request))
+    expect(costs).toEqual([3, 2, 2])
+  })
+
+  test('a replay comes from the ledger, never from the memory of a process', async () => {
+    const order = unique()
+    const first = await app.call('refund', { order }, { key: order })
+    const [{ pk, sk }] = await rowsOf(first)
+    await app.link.dynamodb('DeleteItem', { TableName: 'ledger', Key: { pk, sk } })
+    expect(await app.call('refund', { order }, { key: order })).toMatchObject({
+      replayed: false,
+      output: { attempt: 2 },
+    })
+  })
+
+  test('the rows that lead to a call are kept for as long as the call is', async () => {
+    const order = unique()
+    const expiryOfPointers = async ({ call_id }) =>
+      (await app.link.rows())
+        .filter(({ json }) => json?.S.includes(`"id":"${call_id}"`))
+        .map(({ expires }) => Number(expires?.N ?? Infinity))
+    for (const [tool, first] of [['pay'], ['pay', 'throws'], ['refund'], ['refund_briefly', 'throws']]) {
+      const call = await app.call(tool, { order: unique(), first }, { key: unique(order) })
+      const [{ expires }] = await rowsOf(call)
+      const all = await expiryOfPointers(call)
+      expect([all.length, Math.min(...all)]).toEqual([2, Number(expires?.N ?? Infinity)])
+    }
   })
 
   test('a result of 2 MiB is replayed whole, from items that are each under 400 KB', async () => {

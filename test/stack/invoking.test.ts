@@ -53,7 +53,7 @@ test('one that is still unanswered when time runs out is lost, and its connectio
   const closed = new Promise((resolve) => {
     answer = (response) => response.on('close', () => resolve('closed'))
   })
-  expect(await invoke(2500)).toEqual({ result: 'lost' })
+  expect(await invoke(4000)).toEqual({ result: 'lost' })
   expect(await closed).toBe('closed')
 })
 

@@ -144,7 +144,7 @@ describe('long calls', () => {
   })
 
   test('a write that may have been queued is not said to be rejected', async () => {
-    app.link.fault = () => 'lose'
+    app.link.fault = ({ operation, input }) => (operation === 'GetItem' || input.Item?.open ? 'lose' : undefined)
     const { call } = await begin('long')
     app.link.fault = undefined
     expect([call.status, (await cancel(call)).error.code]).toEqual(['outcome_unknown', 'cancelled'])
@@ -165,7 +165,11 @@ test('the sweeper finds dead leases, calls that never started and expired approv
   const stateOf = async ({ call_id }) =>
     (await app.link.rows()).flatMap(({ json }) => (json ? JSON.parse(json.S) : [])).find(({ id }) => id === call_id)
       .state.name
+  // Only the upgrade of format 1 looks through the table, and that is marked as done here.
   const before = await app.sweep()
+  const upgraded = { pk: { S: '#upgrade' }, sk: { S: 'format 2' }, format: { N: '2' }, json: { S: '{"isDone":true}' } }
+  await app.link.dynamodb('PutItem', { TableName: 'ledger', Item: upgraded })
+  const sweptFrom = app.link.requests.length
 
   app.link.fault = ({ input }) => (/"name\\":\\"(succeeded|unknown)/.test(JSON.stringify(input)) ? 'refuse' : undefined)
   const [dead, reconciled] = [await begin('shaky'), await begin('reconciled')]
@@ -187,5 +191,5 @@ test('the sweeper finds dead leases, calls that never started and expired approv
   expect([dead, reconciled, approved, unheeded].map(({ count }) => count())).toEqual([1, 1, 1, 0])
   expect(await app.sweep()).toEqual({ ...before, outcome_unknown: before.outcome_unknown + 1 })
   expect((await list('status=outcome_unknown')).calls.map(({ call_id }) => call_id)).toContain(dead.call.call_id)
-  expect(app.link.requests.filter(({ operation }) => operation === 'Scan')).toEqual([])
+  expect(app.link.requests.slice(sweptFrom).filter(({ operation }) => operation === 'Scan')).toEqual([])
 })

@@ -120,6 +120,7 @@ test("a token has its own scopes, within its caller's allowlist", async () => {
     'held',
     'mail',
     'read_result',
+    'repeat_call',
   ])
   expect((await app.call('pay', { tag }, bearing(ada))).http).toBe(200)
 })

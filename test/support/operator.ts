@@ -6,6 +6,8 @@ export function operatorOf(app) {
     approve: decide('approve', 'operator'),
     reject: decide('reject', 'operator'),
     resolve: decide('resolve', 'operator'),
+    retry: decide('retry', 'operator'),
+    dismiss: decide('dismiss', 'operator'),
     resume: decide('resume', 'agent'),
     cancel: decide('cancel', 'agent'),
     show: (call) => app.get(`/calls/${call.call_id}`, { caller: 'operator' }),
