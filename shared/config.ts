@@ -7,7 +7,7 @@ export interface CallerConfig {
   scopes?: string[]
   /** The tools that it may call, where `*` stands for any text. Default: all. */
   tools?: string[]
-  /** May see and decide everyone's calls. Default: false. */
+  /** May see and decide everyone's calls of its `tools`. Default: false. */
   operator?: boolean
 }
 
@@ -49,7 +49,7 @@ export interface PlatformsConfig {
 }
 
 export interface McpConfig {
-  /** For how long after a write without any key has settled the same arguments are still the same call. Default: 300. */
+  /** On every model door: for how long a success that a model may have missed holds an identical write back. Default: 300. */
   duplicateWindowSeconds?: number
   /** The host names of web pages that may call `/mcp`, beside localhost. Default: none. */
   origins?: string[]

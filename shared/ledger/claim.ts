@@ -1,11 +1,11 @@
 import type { CallError } from '../call/errors.ts'
 import { passIdentical, passKey } from './earlier.ts'
 import { type Asker, refusalBy, standingOf } from './identical.ts'
-import { isReplaceable, takeKey } from './keys.ts'
+import { isReplaceable, makesWayFor, takeKey } from './keys.ts'
 import type { Entry, Ledger } from './ledger.ts'
 import { type Admission, begin, create, markAwaited, retake } from './lifecycle.ts'
 import { firstUntil, untilAfter } from './pointers.ts'
-import { type CallFacts, type CallRecord, didNothing } from './record.ts'
+import type { CallFacts, CallRecord } from './record.ts'
 import { type Asked, hasSameArguments, noteRefusal, type Trace, traceRequest } from './requests.ts'
 import { addressIn, type Contents, type Pointer, type Slot } from './slots.ts'
 
@@ -128,7 +128,7 @@ export class Claimant {
   /** A call that may run again is carried on by a request for the same thing, rather than replaced by it. */
   #makesWay(record: CallRecord): boolean {
     const mayRunAgain = 'error' in record.state && record.state.error.retryable && !record.isPlaceholder
-    return didNothing(record) && (!mayRunAgain || this.#conflictWith(record) !== undefined)
+    return makesWayFor(this.#claim.facts)(record) && (!mayRunAgain || this.#conflictWith(record) !== undefined)
   }
 
   #conflictWith(record: CallRecord): Conflict | undefined {

@@ -1,10 +1,10 @@
 // Looking for earlier calls in a slot where a new call does not live, and leaving a pointer there to the new one.
 // The pointer is written on the condition that the slot is as it was seen, so of two that race, one sees the other.
 import { type Asker, byEnd, standingOf, stillListed } from './identical.ts'
-import { type Asking, CLAIM_HORIZON_MS, followPointer, holdsKey, standAside } from './keys.ts'
+import { type Asking, CLAIM_HORIZON_MS, followPointer, holdsKey, makesWayFor, standAside } from './keys.ts'
 import type { Entry, Ledger } from './ledger.ts'
 import { close } from './lifecycle.ts'
-import { type CallFacts, didNothing, isSettled } from './record.ts'
+import { type CallFacts, isSettled } from './record.ts'
 import { ownCallUnder } from './requests.ts'
 import { addressIn, type Pointer, type Slot } from './slots.ts'
 
@@ -76,7 +76,7 @@ export async function passKey(
   for (let slot = first; ; ) {
     const own = await ownCallUnder(ledger, slot, { ...addressIn(mine.id), ...slot.place })
     if (own) return { own }
-    const here = slot.call && (await standAside(ledger, { record: slot.call, slot }, didNothing))
+    const here = slot.call && (await standAside(ledger, { record: slot.call, slot }, makesWayFor(asking)))
     if (here && holdsKey(here.record)) return { holder: here }
 
     const open: Pointer[] = []
@@ -84,7 +84,7 @@ export async function passKey(
     for (const pointer of othersIn(slot, mine)) {
       const isInTheWay = !(isShared && pointer.isFence)
       const found = await (isInTheWay ? followPointer(ledger, pointer, asking) : ledger.read(pointer.id))
-      const entry = found && isInTheWay ? await standAside(ledger, found, didNothing) : found
+      const entry = found && isInTheWay ? await standAside(ledger, found, makesWayFor(asking)) : found
       if (entry && !holdsKey(entry.record)) continue
       if (entry && isInTheWay) return { holder: entry }
       // One call that is done is enough to stop the code that goes by this key.

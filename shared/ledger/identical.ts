@@ -31,9 +31,11 @@ export function standingOf(earlier: CallRecord, asker: Asker, now: number): Stan
   if (isSettled(earlier)) return wasDone(earlier) && now < heldUntil(earlier, asker) ? 'hold' : 'pass'
   if (name === 'released' || didNothing(earlier)) return 'close'
   if (now >= enteredAt(earlier) + longestHoldMs(asker)) return 'pass'
-  if (name === 'incomplete') return 'continue'
-  // A program may send identical writes side by side.
-  return (name === 'running' || name === 'queued') && asker.windowMs === undefined ? 'pass' : 'hold'
+  // To go on with it would show its steps' results to a sender who may be someone else.
+  if (name === 'incomplete') return asker.isAnonymous ? 'hold' : 'continue'
+  // A program may send identical writes side by side, but not beside one that it had to ask about again.
+  const isFirstRun = earlier.history.every(({ state }) => ['queued', 'running', 'released'].includes(state))
+  return isFirstRun && asker.windowMs === undefined ? 'pass' : 'hold'
 }
 
 const longestHoldMs = ({ isAnonymous, hasRequestKey }: Asker): number =>
@@ -54,8 +56,10 @@ function heldUntil(earlier: CallRecord, asker: Asker): number {
 const isKnownTo = ({ repeats }: Asker, earlier: CallRecord): boolean =>
   repeats !== undefined && enteredAt(earlier) <= repeats.endedAt
 
-function kindOf({ history, isAwaited, state, replyId }: CallRecord): string {
-  if (history.some((entry) => entry.state === 'unknown')) return 'was unknown'
+function kindOf({ history, decisions, isAwaited, state, replyId }: CallRecord): string {
+  // After a person's retry too, the last that its sender heard was that it was not done.
+  const isRetried = decisions?.some(({ action }) => action === 'retry')
+  if (isRetried || history.some((entry) => entry.state === 'unknown')) return 'was unknown'
   const wasAnswered = state.name === 'succeeded' && !isAwaited && !history.some((entry) => WAITS.includes(entry.state))
   return wasAnswered ? `answered ${replyId ?? ''}` : 'awaited'
 }
@@ -86,7 +90,9 @@ export function refusalBy(earlier: CallRecord, callId: string, { isAnonymous }: 
   const wait = `Do not ask for it again.${result} Once it has succeeded: ${repeat}`
   const story = {
     succeeded: `succeeded ${ago}, so the action is done. ${repeat}`,
-    failed: `was carried out ${ago}, although its result could not be used. ${repeat}`,
+    failed: outcome.isIncomplete
+      ? `failed midway ${ago}, and a person has to finish it. Do not ask for it again.`
+      : `was carried out ${ago}, although its result could not be used. ${repeat}`,
     running: `began ${ago} and is still running. ${wait}`,
     awaiting_approval: `was made ${ago} and waits for a person to approve it. ${wait}`,
     suspended: `asked a question ${ago} and waits for the answer. ${wait}`,

@@ -24,6 +24,13 @@ export const placeholder = (id: string, asking: Asking, state: State, now: numbe
 export const isReplaceable = (record: CallRecord, { deliveryId }: Asking): boolean =>
   record.isPlaceholder === true && record.state.name === 'released' && record.deliveryId !== deliveryId
 
+/** Whether a call gives its key up to this sender. One that is on a person's list does not leave it for a stranger. */
+export const makesWayFor =
+  ({ caller, user }: Asking) =>
+  (record: CallRecord): boolean =>
+    didNothing(record) &&
+    (record.state.name !== 'incomplete' || (record.caller.name === caller.name && record.user === user))
+
 export type Taken = { readonly own: Entry } | { readonly holder: Entry }
 
 /** Writes `fresh` at its address, unless its request has a call there already, or another call holds the key. */
@@ -50,7 +57,7 @@ export async function takeKey(
     }
     for (const pointer of (slot.pointers ?? []).filter(({ id }) => id !== fresh.id)) {
       const pointed = await followPointer(ledger, pointer, fresh)
-      const other = pointed && (await standAside(ledger, pointed, didNothing))
+      const other = pointed && (await standAside(ledger, pointed, makesWayFor(fresh)))
       if (other && holdsKey(other.record)) return { holder: other }
     }
 
@@ -102,7 +109,7 @@ export async function followPointer(ledger: Ledger, { id, at }: Pointer, asking:
  */
 export async function closeAddress(ledger: Ledger, record: CallRecord, slot: Slot): Promise<Entry | undefined> {
   if (slot.call?.id === record.id) return ledger.callIn(slot)
-  const head = slot.call && (await standAside(ledger, { record: slot.call, slot }, didNothing))
+  const head = slot.call && (await standAside(ledger, { record: slot.call, slot }, makesWayFor(record)))
   if (head && holdsKey(head.record)) return head
   if (head) await ledger.slots.archive(head.record)
   // The slot's pointers stay, since a placeholder holds nothing.

@@ -23,7 +23,10 @@ export function outcomeOf(record: CallRecord): Outcome {
     case 'unknown':
       return { callId, version, status: 'outcome_unknown', error: withSteps(state.error, record) }
     case 'incomplete': {
-      const advice = ' A new call with the same arguments goes on after them. Do not start over with other arguments.'
+      const isKnownAgain = record.hasBusinessKey || (record.user ?? record.sessionId) !== undefined
+      const advice = isKnownAgain
+        ? ' A new call with the same arguments goes on after them. Do not start over with other arguments.'
+        : ' Do not start over: a person has to finish it.'
       return { callId, version, status: 'failed', error: withSteps(state.error, record, advice), isIncomplete: true }
     }
     case 'released':

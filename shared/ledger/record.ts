@@ -61,11 +61,12 @@ export interface Step {
   readonly takesNoKey?: true
   /** The step within which it runs. */
   readonly within?: string
-  /** Whether a step within it has finished. */
-  readonly hasActed?: true
-  /** Of an executor: the digest of what it sends, and whether an executor before it had failed. */
+  /** Something else may have been done under its key: a step within it, or for an executor the tool's own code. */
+  readonly sharesKey?: true
+  /** Of an executor: the digest of what it sends. */
   readonly fingerprint?: string
-  readonly followsFailure?: true
+  /** Of an executor: the refusals of others that the tool had caught before it, by their fingerprints. */
+  readonly follows?: Readonly<Record<string, { readonly message: string; readonly retryable: boolean }>>
   readonly isFinished?: true
   readonly result?: Json
   /** Format 1 dropped the results of a failed call's steps. */

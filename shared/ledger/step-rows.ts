@@ -6,7 +6,7 @@ import { addressIn, partitionOf } from './slots.ts'
 
 const AT_ONCE = 25
 
-export interface FinishedStep extends Pick<Step, 'within' | 'fingerprint' | 'followsFailure'> {
+export interface FinishedStep extends Pick<Step, 'within' | 'fingerprint' | 'follows'> {
   readonly name: string
   readonly isRead?: true
   readonly result?: Json

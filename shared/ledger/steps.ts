@@ -50,7 +50,10 @@ export function endStep(record: CallRecord, { name, within, run, index, isRead, 
     names: undefined,
   }
   const others = Object.entries(dropSteps(record, [name]).steps ?? {})
-  const steps = others.map(([other, step]) => [other, other === within && !isRead ? { ...step, hasActed: true } : step])
+  const steps = others.map(([other, step]) => [
+    other,
+    other === within && !isRead ? { ...step, sharesKey: true } : step,
+  ])
   return { ...record, journal, steps: Object.fromEntries(steps) }
 }
 

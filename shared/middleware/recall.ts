@@ -40,7 +40,8 @@ export const unlessRecorded =
 /** Once a model has been told that a write was refused, it makes its own plans, so that request must never run. */
 export async function refuse(call: Call, refusal: Failure, found: Trace): Promise<Outcome> {
   const ledger = ledgerOf(call)
-  const isFinal = isFromModel(call) && call.tool.effect === 'write' && call.requestKey !== undefined
+  // All repeats of one call share a request key, so a final refusal of one would stop them all.
+  const isFinal = isFromModel(call) && call.tool.effect === 'write' && call.requestKey !== undefined && !call.repeats
   const { error } = redactOutcome(refusal) as Failure
   const until = ledger.now() + REFUSAL_RETENTION_MS
   const { entry } = isFinal ? await noteRefusal(ledger, askedOf(call), found, error, until) : found

@@ -9,8 +9,9 @@ import { outcomeOf } from '../ledger/outcome.ts'
 import { type CallRecord, enteredAt, type Step } from '../ledger/record.ts'
 import type { Verdict } from '../ledger/rulings.ts'
 import { newRunId } from '../ledger/step-log.ts'
-import { openSteps } from '../ledger/steps.ts'
+import { hasActed, inlineSteps, openSteps } from '../ledger/steps.ts'
 import { conceal } from '../secrets/markers.ts'
+import type { ReconcileContext } from '../tool/context.ts'
 import { toolContext } from './context.ts'
 import { type Call, compose, type Handler, ledgerOf } from './middleware.ts'
 import { checkOutput } from './output.ts'
@@ -62,19 +63,38 @@ async function verdictOn(
   for (const key of new Set(step?.takesNoKey ? [ownKey, callKey] : [ownKey])) {
     const answer = await ask(call, key, name)
     if (answer === 'not_executed') continue
-    // What the business system has under this key may be a step that is known to be done, and not what came after it.
-    if (!answer || step?.hasActed || (key === callKey && record.journal?.isKeyUsed && step?.key !== callKey))
-      return undefined
-    return name === undefined ? answer : stepVerdict(call, record, name, answer.output)
+    if (!answer) return undefined
+    // What the business system has may be something that is known to be done, and not what is in doubt.
+    const isKeyUsed = record.journal?.isKeyUsed || inlineSteps(record).length > 0
+    if (step?.sharesKey || (key === callKey && isKeyUsed && step?.key !== callKey)) return undefined
+    if (!answer.isByKey && (hasActed(record) || (step?.fingerprint && step.within === undefined))) return undefined
+    return name === undefined ? answer.success : stepVerdict(call, record, name, answer.success.output)
   }
   return { status: 'not_executed', step: name }
 }
 
-async function ask(call: Call, idempotencyKey: string, step?: string): Promise<Success | 'not_executed' | undefined> {
+/** `isByKey` says that the reconciler looked at the key or at the step, and not only at the arguments. */
+async function ask(
+  call: Call,
+  key: string,
+  step?: string,
+): Promise<{ success: Success; isByKey: boolean } | 'not_executed' | undefined> {
   let isNotExecuted = false
+  let isByKey = false
+  const contextFor = (asking: Call): ReconcileContext => ({
+    ...toolContext(asking),
+    get idempotencyKey() {
+      isByKey = true
+      return key
+    },
+    get step() {
+      isByKey = true
+      return step
+    },
+  })
   const question: Handler = async (asking): Promise<Outcome> => {
     try {
-      const found = await call.tool.code.reconcile?.(call.input, { ...toolContext(asking), idempotencyKey, step })
+      const found = await call.tool.code.reconcile?.(call.input, contextFor(asking))
       if (isObject(found) && found.outcome === 'succeeded') return { status: 'succeeded', output: found.output as Json }
       isNotExecuted = isObject(found) && found.outcome === 'not_executed'
     } catch (error) {
@@ -84,12 +104,12 @@ async function ask(call: Call, idempotencyKey: string, step?: string): Promise<S
   }
   const answer = await compose(step === undefined ? [redact, timeout, checkOutput] : [timeout], question)(call)
   if ('error' in answer) call.logger.error(`reconcile failed: ${answer.error.message}`)
-  return answer.status === 'succeeded' ? answer : isNotExecuted ? 'not_executed' : undefined
+  return answer.status === 'succeeded' ? { success: answer, isByKey } : isNotExecuted ? 'not_executed' : undefined
 }
 
 /** Writes the row of an open step that is found to have happened. It counts once the verdict is applied. */
 export async function stepVerdict(call: Call, record: CallRecord, name: string, output: unknown): Promise<Verdict> {
-  const { key, takesNoKey, within, fingerprint, followsFailure } = own(record.steps, name) ?? {}
+  const { key, takesNoKey, within, fingerprint, follows } = own(record.steps, name) ?? {}
   const { value, marker } = conceal(toPlain(output), call.secrets ?? {})
   const isKeyUsed = takesNoKey || key === undefined || key === callKeyOf(record.id) || undefined
   const end = { name, within, run: newRunId(), index: 0, isKeyUsed }
@@ -97,7 +117,7 @@ export async function stepVerdict(call: Call, record: CallRecord, name: string, 
     name,
     within,
     fingerprint,
-    followsFailure,
+    follows,
     result: value,
     marker,
   })

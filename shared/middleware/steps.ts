@@ -7,8 +7,10 @@ import { toPlain } from '../json/plain.ts'
 import type { Step } from '../ledger/record.ts'
 import type { FinishedStep } from '../ledger/step-rows.ts'
 import { conceal } from '../secrets/markers.ts'
+import { redactor } from '../secrets/redactor.ts'
 import type { ExecutorStep, Once, StepContext } from '../tool/context.ts'
 import { ToolError, UnknownOutcomeError } from '../tool/tool-error.ts'
+import { ExecutorSteps } from './executor-steps.ts'
 import type { Call } from './middleware.ts'
 import { revealed } from './restore.ts'
 
@@ -18,20 +20,34 @@ interface Scope {
   readonly name?: string
   readonly key?: string
   readonly isRead?: boolean
-  executors: number
-  /** The names of its executors that said that they did not happen, by their fingerprints. */
-  readonly refused: Map<string, string>
+  readonly executors: ExecutorSteps
+  /** The steps directly within it that have not ended. */
+  readonly open: Set<Promise<unknown>>
   /** The steps within it, at any depth, that are done. If it fails and is tried again, they are skipped. */
   readonly done: FinishedStep[]
+  /** A step within it has an unknown outcome, and so it has one too. */
+  isInDoubt?: boolean
 }
 
-interface Plan extends Pick<Step, 'fingerprint' | 'followsFailure'> {
+interface Plan extends Pick<Step, 'fingerprint' | 'follows'> {
   readonly name: string
   readonly run: (ctx: StepContext) => unknown
   readonly isRead: boolean
   /** It has the key of the step that it runs within. */
   readonly inheritsKey?: boolean
   readonly isRecorded: boolean
+}
+
+const newScope = (owner: Steps, step: Pick<Scope, 'name' | 'key' | 'isRead'>): Scope => ({
+  ...step,
+  owner,
+  executors: new ExecutorSteps(step.name),
+  open: new Set(),
+  done: [],
+})
+
+async function drain({ open }: Scope): Promise<void> {
+  while (open.size > 0) await Promise.allSettled(open)
 }
 
 /** Made with the first step, since it slows every promise of the process a little. */
@@ -53,9 +69,8 @@ export class Steps {
   readonly #call: Call
   /** What earlier runs finished, and this one has not come to yet. */
   readonly #finished: Map<string, FinishedStep>
-  readonly #root: Scope = { owner: this, executors: 0, refused: new Map(), done: [] }
+  readonly #root: Scope = newScope(this, {})
   readonly #names = new Set<string>()
-  readonly #open = new Set<Promise<unknown>>()
   readonly #failures: { name: string; isUnseen(): boolean }[] = []
   #first: string | undefined
   #phase: 'running' | 'returned' | 'ended' = 'running'
@@ -92,7 +107,7 @@ export class Steps {
   readonly once: Once = (name, run, options) => {
     const scope = this.#scope()
     const isRead = scope.isRead || options?.effect === 'read'
-    return this.#track(name, isRead, () => {
+    return this.#track(name, scope, isRead, () => {
       if (this.#names.has(name)) {
         const advice = `Give each step a name of its own, such as \`${name} \${item.id}\` in a loop.`
         this.#halt(`${this.#call.tool.name} uses the step name "${name}" twice in one run. ${advice}`)
@@ -101,35 +116,39 @@ export class Steps {
     })
   }
 
-  /** An executor has no name, so it is known by what it sends, and named by its number. */
   readonly executor: ExecutorStep = (kind, describe, run) => {
     const scope = this.#scope()
-    return this.#track(kind, scope.isRead ?? false, async () => {
+    return this.#track(kind, scope, scope.isRead ?? false, async () => {
       const fingerprint = digest([kind, describe()])
-      const earlier = [...this.#finished.values()].filter((step) => step.fingerprint && step.within === scope.name)
-      const same = earlier.find((step) => step.fingerprint === fingerprint)
-      // A second try at the same request is the same step, and has the same key.
-      const name = same?.name ?? scope.refused.get(fingerprint) ?? this.#nextName(kind, scope)
-      scope.refused.delete(fingerprint)
-      const number = name.slice(name.lastIndexOf('#'))
-      // One that ran after a failure may have stood in for this very one.
-      const rival = same ? undefined : earlier.find((step) => step.name.endsWith(number) || step.followsFailure)
-      if (rival) this.#halt(`${this.#call.tool.name} did not go on: its step ${rival.name} differs from the last run's`)
+      const found = scope.executors.recognise(kind, fingerprint, this.#finished.values())
+      if ('refusal' in found) throw found.refusal
+      if ('rival' in found)
+        this.#halt(`${this.#call.tool.name} did not go on: its step ${found.rival} differs from the last run's`)
 
+      const { name, isFirst: inheritsKey, follows } = found
       const isRecorded = !scope.isRead && this.#call.stepLog?.record.effect === 'write'
-      const followsFailure = scope.refused.size > 0 || undefined
-      const plan = { name, run, fingerprint, followsFailure, isRead: false, isRecorded, inheritsKey: number === '#1' }
-      return this.#take(plan, scope).catch((error: unknown) => {
-        if (error instanceof ToolError) scope.refused.set(fingerprint, name)
+      try {
+        if (isRecorded && this.#names.has(name))
+          throw new UnknownOutcomeError(`${name} may have happened, so it was not sent again`)
+        const result = await this.#take(
+          { name, run, fingerprint, follows, isRead: false, isRecorded, inheritsKey },
+          scope,
+        )
+        scope.executors.noteSuccess(follows)
+        return result
+      } catch (error) {
+        const refusal =
+          error instanceof ToolError ? { message: redactor.text(error.message), retryable: error.retryable } : undefined
+        scope.executors.noteFailure(fingerprint, name, refusal)
         throw error
-      })
+      }
     })
   }
 
   /** Waits for the steps that `execute` has left open. Gives the failure that takes the place of its result, if any. */
   async end(hasFailed: boolean): Promise<Failure | undefined> {
     this.#phase = 'returned'
-    while (this.#open.size > 0) await Promise.allSettled(this.#open)
+    await drain(this.#root)
     this.#phase = 'ended'
     const unseen = hasFailed ? undefined : this.#failures.find((failure) => failure.isUnseen())
     if (this.#stop || !unseen) return this.#stop
@@ -142,18 +161,13 @@ export class Steps {
     return scope?.owner === this ? scope : this.#root
   }
 
-  #nextName(kind: string, scope: Scope): string {
-    const name = `${scope.name === undefined ? '' : `${scope.name}/`}${kind} #${++scope.executors}`
-    return this.#names.has(name) ? this.#nextName(kind, scope) : name
-  }
-
   #halt(message: string): never {
     // Nobody has said that nothing happened outside the steps, so the call keeps its key.
     this.#stop ??= { ...stopped(message), keepsKey: true }
     throw new ToolError(message)
   }
 
-  #track<Result>(name: string, isRead: boolean, step: () => Promise<unknown>): Promise<Result> {
+  #track<Result>(name: string, scope: Scope, isRead: boolean, step: () => Promise<unknown>): Promise<Result> {
     const done = (async () => {
       if (this.#phase === 'ended') throw new Error(`The step ${name} began after its call had ended, and was not run`)
       if (this.#stop) throw new ToolError(this.#stop.error.message)
@@ -164,13 +178,16 @@ export class Steps {
       const isLate = this.#phase !== 'running'
       if (!isRead) this.#failures.push({ name, isUnseen: () => isLate || !watched.isWatched })
     })
-    const open = ended.finally(() => this.#open.delete(open))
-    this.#open.add(open)
+    // The call waits for it too, since the step that it is within may have ended before it began.
+    for (const { open } of [scope, this.#root]) {
+      const waiting: Promise<unknown> = ended.finally(() => open.delete(waiting))
+      open.add(waiting)
+    }
     return watched
   }
 
   async #take(plan: Plan, scope: Scope): Promise<unknown> {
-    const { name, run, isRead, isRecorded, fingerprint, followsFailure } = plan
+    const { name, run, isRead, isRecorded, fingerprint, follows } = plan
     this.#names.add(name)
     const earlier = this.#finished.get(name)
     if (earlier) {
@@ -181,21 +198,13 @@ export class Steps {
 
     const log = isRecorded ? this.#call.stepLog : undefined
     const key = this.#keyOf(plan, scope)
-    const about = { within: scope.name, fingerprint, followsFailure }
-    const step = { ...about, key, takesNoKey: run.length === 0 || undefined }
+    const about = { within: scope.name, fingerprint, follows }
+    const step = { ...about, key, takesNoKey: run.length === 0 || undefined, sharesKey: this.#sharesKey(plan, key) }
     if (log && !isRead && !(await log.begin(name, step, this.#first)))
       throw new UnknownOutcomeError('The call was given up on while it ran')
 
     scopes ??= new (process.getBuiltinModule('node:async_hooks').AsyncLocalStorage)()
-    const inner: Scope = {
-      owner: this,
-      name,
-      key,
-      isRead: isRead || scope.isRead,
-      executors: 0,
-      refused: new Map(),
-      done: [],
-    }
+    const inner = newScope(this, { name, key, isRead: isRead || scope.isRead })
     let hasTakenKey = false
     const ctx = {
       get idempotencyKey(): string {
@@ -205,9 +214,15 @@ export class Steps {
     }
     let result: unknown
     try {
-      result = await scopes.run(inner, run, ctx)
+      // A step ends after those within it. Tried again any sooner, it would not know which of them are done.
+      result = await (async () => scopes.run(inner, run, ctx))().finally(() => drain(inner))
+      if (inner.isInDoubt) throw new UnknownOutcomeError(`A step within ${name} may or may not have happened`)
     } catch (error) {
-      if (!isRead && !(error instanceof ToolError)) throw error
+      if (!isRead && (inner.isInDoubt || !(error instanceof ToolError))) {
+        scope.isInDoubt ||= log !== undefined
+        if (!log) this.#names.delete(name)
+        throw error
+      }
       if (!isRead) await log?.drop(name)
       this.#names.delete(name)
       for (const done of inner.done) {
@@ -226,6 +241,13 @@ export class Steps {
     await log.end({ name, ...about, isRead: isRead || undefined, result: value, marker }, isKeyUsed)
     scope.done.push(...inner.done, { name, ...about, result: plain })
     return structuredClone(plain)
+  }
+
+  /** An executor's author has not asked for a step, and may have sent the call's key with something else before it. */
+  #sharesKey({ name, fingerprint }: Plan, key: string): true | undefined {
+    const hasInnerActed = [...this.#finished.values()].some(({ within, isRead }) => within === name && !isRead)
+    const isSentAlready = fingerprint !== undefined && this.hasReadKey && key === callKeyOf(this.#call.id)
+    return hasInnerActed || isSentAlready || undefined
   }
 
   #keyOf({ name, isRead, inheritsKey }: Plan, scope: Scope): string {

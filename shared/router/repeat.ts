@@ -53,7 +53,7 @@ export async function repeatOf(request: ToolCall, ledger: Ledger, catalogue: Cat
 }
 
 function notRepeatable(earlier: CallRecord | undefined): Failure {
-  const status = earlier && outcomeOf(earlier).status
+  const status = earlier?.state.name === 'incomplete' ? 'incomplete' : earlier && outcomeOf(earlier).status
   return rejected(
     'wrong_state',
     status === undefined || status === 'failed'

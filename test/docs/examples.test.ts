@@ -82,6 +82,12 @@ const TOOLS = {
     const resumed = await dev.post(`/calls/${call_id}/resume?version=${version}`, { accepted: true })
     expect(resumed.output).toEqual({ room: suspended.offered, booked: true })
   },
+  async 'functions/place-order.ts'() {
+    expect((await dev.call('place_order', { sku: 'A1' }, { key: 'k1' })).output.parcel).toHaveLength(49)
+    const { call_id, version, error } = await dev.call('place_order', { sku: 'sold-out' }, { key: 'k2' })
+    expect(error.finished_steps).toEqual(['charge'])
+    await dev.post(`/calls/${call_id}/dismiss?version=${version}`, { undone: true }, { caller: 'operator' })
+  },
   async 'functions/get-order.ts'() {
     expect((await dev.call('get_order', { id: '7' })).output).toEqual({ state: 'sent' })
     expect(requestsTo('/orders/7')).toMatchObject([{ headers: { 'x-key': outside.env.SHOP_KEY } }])

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
 import { eventually } from '../support/cli.ts'
 import { modelDoorsOf } from '../support/doors.ts'
@@ -7,22 +8,23 @@ import { startStack, unique } from '../support/stack.ts'
 
 /** How many more times the shop answers 429 to shipping each order. */
 const busy = new Map()
-const shop = await startServer(({ url, body }, response) => {
+const shop = await startServer(async ({ url, body }, response) => {
   const { order } = JSON.parse(body)
   const isBusy = url === '/ship' && busy.get(order) > 0
   if (isBusy) busy.set(order, busy.get(order) - 1)
-  sendJson(response, { did: url }, isBusy ? 429 : 200)
+  if (url === '/slow') await sleep(300)
+  sendJson(response, { did: url }, isBusy ? 429 : url === '/lost' ? 504 : 200)
 })
 const hook = await startServer((_, response) => sendJson(response, {}))
 const secrets = { SHOP: shop.url, HOOK: hook.url, APPROVAL_WEBHOOK_SECRET: `whsec_${btoa('a webhook secret')}` }
 const app = await startStack('steps', {}, { secret: (name) => secrets[name] })
-const { approve, reject, resolve, retry, dismiss, cancel, show, list } = operatorOf(app)
+const { approve, reject, resolve, resume, retry, dismiss, cancel, show, list } = operatorOf(app)
 
 const DONE = ['charge done', 'ship done', 'mail done']
 
-async function begin(tool, fault) {
+async function begin(tool, fault, who = { user: 'u1' }) {
   const order = unique()
-  const send = (key, more) => app.call(tool, { order, fault, ...more }, { key: `${order} ${key}`, user: 'u1' })
+  const send = (key, more) => app.call(tool, { order, fault, ...more }, { key: `${order} ${key}`, ...who })
   const call = await send('first')
   return {
     order,
@@ -91,7 +93,7 @@ test.each(Object.entries(modelDoorsOf(app)))(
 describe('an incomplete call', () => {
   test('is announced and counted, and a person can retry it', async () => {
     const before = await app.sweep()
-    const { call, mend, counts } = await begin('order', 'refuses')
+    const { call, send, mend, counts } = await begin('order', 'refuses')
     const told = () =>
       hook.requests.map(({ body }) => JSON.parse(body)).find(({ data }) => data.call_id === call.call_id)
     await eventually(told).toMatchObject({ type: 'call.incomplete', data: { steps: { charge: 'finished' } } })
@@ -101,6 +103,15 @@ describe('an incomplete call', () => {
     expect((await retry(call, {}, { caller: 'agent' })).http).toBe(403)
     expect([(await retry(call)).output, counts()]).toEqual([DONE, [1, 1, 1]])
     expect((await retry(call)).error.code).toBe('wrong_state')
+    // Its sender has not heard of that, and does as the failure said.
+    expect([(await send('second')).error.duplicate_of.output, counts()]).toEqual([DONE, [1, 1, 1]])
+  })
+
+  test('is not carried on by a request that names nobody, which may be another’s', async () => {
+    const { call, send, mend, counts } = await begin('order', 'refuses', {})
+    expect(call.error.message).toContain('a person has to finish it')
+    mend()
+    expect([(await send('second')).error.duplicate_of, counts()]).toEqual([{ status: 'failed' }, [1, 0, 0]])
   })
 
   test('keeps its business key when it is dismissed, and frees it only once it is undone', async () => {
@@ -158,9 +169,13 @@ describe('an approved call', () => {
     expect((await retry(await show(call))).output).toBe('ship done')
   })
 
-  test('that is refused for good is listed, and yet frees its key', async () => {
-    const { call, send, isListed } = await begin('ship_held', 'refuses')
+  test('that is refused for good is listed, and frees its key for its own sender alone', async () => {
+    const { call, send, order, isListed } = await begin('ship_held', 'refuses')
     expect([(await approve(call)).error.message, await isListed()]).toEqual(['No stock', true])
+    expect([(await app.call('ship_held', { order }, { user: 'u2' })).error.code, await isListed()]).toEqual([
+      'key_taken',
+      true,
+    ])
     expect([(await send('second', { fault: undefined })).status, await isListed()]).toEqual([
       'awaiting_approval',
       false,
@@ -184,6 +199,25 @@ describe('a step in doubt', () => {
     app.open(keys('charge')[0])
     expect([(await send('first')).status, counts()]).toEqual(['outcome_unknown', [1, 0, 0]])
     expect(app.effects(`${order} asked`)).not.toEqual([])
+  })
+
+  test("holds a program's new request back, also while the call goes on after it", async () => {
+    const { call, send, counts, keys } = await begin('order_checked_slowly', 'dies after')
+    app.open(keys('ship')[0])
+    expect((await send('second')).error.code).toBe('duplicate_call')
+    await eventually(async () => (await send('first')).call_id && (await show(call)).status).toBe('succeeded')
+    expect(counts()).toEqual([1, 1, 1])
+  })
+
+  test('is not settled by a reconciler that looks only at the arguments', async () => {
+    const { send, counts } = await begin('by_arguments', 'dies before')
+    expect([(await send('first')).status, counts()]).toEqual(['outcome_unknown', [1, 0, 0]])
+  })
+
+  test("is not settled by what the tool's own code has sent under the same key", async () => {
+    const { send, counts, keys } = await begin('half_raw')
+    app.open(keys('charge')[0])
+    expect([(await send('first')).status, counts()]).toEqual(['outcome_unknown', [1, 0, 0]])
   })
 
   test('can be settled alone by a person', async () => {
@@ -246,11 +280,37 @@ describe('executors within execute', () => {
     expect(shipped[0].split(' ')[1]).not.toBe(charged.split(' ')[1])
   })
 
-  test('stop the call if one would now send something else', async () => {
-    const { send, order, requests, isListed } = await whileBusy('bare', 1)
+  test.each(['bare', 'mixed'])('stop %s if one would now send something else', async (tool) => {
+    const { send, order, requests, isListed } = await whileBusy(tool, 1)
     app.open(`${order}-dearer`)
     expect([(await send('first')).error.message, await isListed()]).toEqual([expect.stringContaining('differs'), true])
     expect(requests()).toHaveLength(2)
+  })
+
+  test('are not sent again after an unknown outcome, although the tool tries', async () => {
+    const { call, requests } = await begin('insistent')
+    expect([call.status, requests().length]).toEqual(['outcome_unknown', 1])
+  })
+
+  test('are waited for before the step that holds them is tried again', async () => {
+    const { call, requests } = await whileBusy('parallel', 1)
+    expect([
+      call.status,
+      requests()
+        .map(({ url }) => url)
+        .sort(),
+    ]).toEqual(['succeeded', ['/ship', '/ship', '/slow']])
+  })
+
+  test('get the refusal again that an earlier run has caught and gone past', async () => {
+    const { call, requests } = await whileBusy('best_effort', 1)
+    expect([(await resume(call, {})).output, requests().map(({ url }) => url)]).toEqual(['done', ['/ship', '/charge']])
+  })
+
+  test('that are done do not make the step that holds them done', async () => {
+    const { send, order, requests } = await whileBusy('nested', 1)
+    for (const gate of [`${order}-broken`, requests()[0].headers['idempotency-key']]) app.open(gate)
+    expect([(await send('first')).status, (await send('first')).status]).toEqual(['outcome_unknown', 'outcome_unknown'])
   })
 
   test('each send the key of the step that they are in', async () => {
