@@ -17,10 +17,11 @@ export interface ToolCall {
   readonly sessionId?: string
   /** The `Idempotency-Key` header, or the platform's own id for the call. The same on every redelivery. */
   readonly requestKey?: string
-  /** Set by model doors alone: for how long a success that the model may have missed holds an identical write back. */
+  /**
+   * Set by model doors alone: for how long a success that the model may have missed holds an identical write back.
+   * With it, a write needs no key.
+   */
   readonly duplicateWindowSeconds?: number
-  /** Set by a door that has no ids for its calls. A write is then known by its arguments alone. */
-  readonly mayLackKey?: boolean
   /** Names the forwarded reply that holds this call, if that has another call of the same tool. */
   readonly replyId?: string
   /** Set if the sender has asked for a call that was refused as a duplicate to run after all. */

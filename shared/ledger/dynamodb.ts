@@ -69,12 +69,12 @@ export class DynamoRows implements Rows {
     await this.#chunks.discard(key, row)
   }
 
-  async scan<T>(sk: string, after?: RowKey): Promise<{ rows: [RowKey, Row<T>][]; next?: RowKey }> {
+  async scan<T>(after?: RowKey): Promise<{ rows: [RowKey, Row<T>][]; next?: RowKey }> {
     const command = new ScanCommand({
       TableName: this.#table,
-      FilterExpression: 'sk = :sk AND #format = :format',
+      FilterExpression: '#format = :format',
       ExpressionAttributeNames: { '#format': 'format' },
-      ExpressionAttributeValues: { ':sk': { S: sk }, ':format': { N: '1' } },
+      ExpressionAttributeValues: { ':format': { N: '1' } },
       ExclusiveStartKey: after && itemKey(after),
       ConsistentRead: true,
       Limit: SCAN_PAGE_ITEMS,

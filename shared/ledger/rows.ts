@@ -45,8 +45,8 @@ export interface Rows {
   put<T>(key: RowKey, write: Write<T>): Promise<Written<T>>
   /** Never fails: a row that is left behind costs only its storage. */
   discard(key: RowKey, row: Row<unknown>): Promise<void>
-  /** One page of the rows of format 1 that have this sort key. It reads the whole table, so only an upgrade uses it. */
-  scan<T>(sk: string, after?: RowKey): Promise<{ rows: [RowKey, Row<T>][]; next?: RowKey }>
+  /** One page of the rows of format 1 that hold a value. It reads the whole table, so only an upgrade uses it. */
+  scan<T>(after?: RowKey): Promise<{ rows: [RowKey, Row<T>][]; next?: RowKey }>
   /** In the order of their places. The index lags behind the rows, so each has to be read before it is acted on. */
   list(list: string, options: { after?: RowKey & { place: string }; dueBy?: number }): AsyncIterable<Listed>
 }

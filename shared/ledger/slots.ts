@@ -53,6 +53,7 @@ interface Join {
 }
 
 export const HEAD = 'call'
+const EARLIER = 'request#'
 
 export const partitionOf = ({ tool, key }: Place): string => ledgerPrefix(tool) + key
 
@@ -117,10 +118,16 @@ export class Slots {
     while (!written && !isCopy(row)) ({ written, row } = await this.#rows.put(key, { ...write, over: row }))
   }
 
-  /** One page of the slots that are in format 1. */
-  async scan(after?: RowKey): Promise<{ slots: Slot[]; next?: RowKey }> {
-    const { rows, next } = await this.#rows.scan<Stored>(HEAD, after)
-    return { slots: rows.map(([key, row]) => this.#decode(placeOf(key), row)), next }
+  /** One page of the rows of format 1: the slots, and the addresses of the rows beside them. */
+  async scan(after?: RowKey): Promise<{ slots: Slot[]; earlier: Address[]; next?: RowKey }> {
+    const { rows, next } = await this.#rows.scan<Stored>(after)
+    return {
+      slots: rows.filter(([{ sk }]) => sk === HEAD).map(([key, row]) => this.#decode(placeOf(key), row)),
+      earlier: rows
+        .filter(([{ sk }, { value }]) => sk.startsWith(EARLIER) && value.sent === undefined)
+        .map(([key]) => ({ ...placeOf(key), request: key.sk.slice(EARLIER.length) })),
+      next,
+    }
   }
 
   #decode(place: Place, row: Row<Stored> | undefined): Slot {
@@ -133,4 +140,4 @@ export class Slots {
   }
 }
 
-const archiveKey = (address: Address): RowKey => ({ pk: partitionOf(address), sk: `request#${address.request}` })
+const archiveKey = (address: Address): RowKey => ({ pk: partitionOf(address), sk: EARLIER + address.request })

@@ -18,7 +18,7 @@ import { countUndeclared } from './restore.ts'
 export const identify: Middleware = async (call, next) => {
   const { tool, requestKey, repaired = null } = call
   if (call.approvalMs === undefined && !needsRecord(tool, requestKey)) return next(call)
-  if (tool.effect === 'write' && tool.businessKey === undefined && requestKey === undefined && !call.mayLackKey) {
+  if (tool.effect === 'write' && tool.businessKey === undefined && requestKey === undefined && !isFromModel(call)) {
     return rejected(
       'key_required',
       `${tool.name} changes something, so each call needs a key that stays the same when it is sent again: an Idempotency-Key header, or an interrupt id with its session id`,

@@ -3,6 +3,7 @@ import { isFromModel } from '../call/call.ts'
 import { hashBusinessKey } from '../call/identity.ts'
 import type { Failure, Outcome } from '../call/outcome.ts'
 import { digest } from '../json/digest.ts'
+import { parseUnrounded } from '../json/exact.ts'
 import { inquest } from '../ledger/inquest.ts'
 import { DAY_MS } from '../ledger/lifecycle.ts'
 import { answerTo } from '../ledger/outcome.ts'
@@ -70,13 +71,17 @@ const traceOf = (call: Call): Promise<Trace> => recallRequest(ledgerOf(call), as
 const businessKeysOf = (call: Call): (() => Promise<string[]>) | undefined =>
   call.tool.businessKey || call.tool.formerly ? () => keysOf(call) : undefined
 
-/** As far as they can be worked out: a key is made from valid input, and may need the tool's secrets. */
-async function keysOf(call: Call): Promise<string[]> {
-  if (call.repaired === undefined) return []
+/** As far as they can be worked out. Arguments that the schema refuses are taken as they were sent. */
+async function keysOf(given: Call): Promise<string[]> {
   try {
-    const found = await businessKeyOf(call)
+    const repaired = given.repaired ?? parseUnrounded(given.arguments)
+    const call = { ...given, repaired, input: given.input ?? repaired }
+    // A function was written for valid input alone, so only templates are filled from any other.
+    const asked =
+      given.input === undefined ? { ...call, tool: { ...call.tool, code: { execute: call.tool.code.execute } } } : call
+    const found = await businessKeyOf(asked)
     const key = found && 'text' in found ? found : undefined
-    return [...(key ? [hashBusinessKey(key.text)] : []), ...(await formerKeysOf(call, key, digest(call.repaired)))]
+    return [...(key ? [hashBusinessKey(key.text)] : []), ...(await formerKeysOf(asked, key, digest(repaired)))]
   } catch {
     return []
   }

@@ -101,7 +101,7 @@ function serverFor({ message, sender, manifest, catalogue, run, tell }: Visit): 
         sender.requestKey ??
         META_KEYS.map((key) => idOf(at(at(exact, '_meta'), key))).find(Boolean) ??
         fromClient('toolCallId'),
-      mayLackKey: true,
+      duplicateWindowSeconds: catalogue.duplicateWindowSeconds,
       clientKeys: CLIENT_KEYS,
     }
     const outcome = await run(call)

@@ -39,7 +39,8 @@ export async function callForModel(
   call: ToolCall,
   waitMs: number,
 ): Promise<Outcome> {
-  const { duplicateWindowSeconds } = catalogue
+  // A door that has ids must not do without one. MCP has none, and sets the window itself.
+  const { duplicateWindowSeconds } = call.requestKey === undefined ? call : catalogue
   return makeFinal(backend, catalogue, await callTool(backend, catalogue, { ...call, duplicateWindowSeconds }, waitMs))
 }
 

@@ -1,11 +1,10 @@
 // Gives the calls that the first release recorded the pointers by which calls are found today.
 import { hashBusinessKey } from '../call/identity.ts'
 import { randomUUID } from '../crypto.ts'
-import { adopt, needsAdoption } from '../ledger/adopt.ts'
+import { adopt, adoptEarlier, needsAdoption } from '../ledger/adopt.ts'
 import type { Entry } from '../ledger/ledger.ts'
 import type { CallRecord } from '../ledger/record.ts'
 import type { RowKey, Rows } from '../ledger/rows.ts'
-import type { Slot } from '../ledger/slots.ts'
 import { createLogger } from '../log/logger.ts'
 import { fillKey, keyValue, namesInKey, tidyKey } from '../tool/business-key.ts'
 import { inBatches } from './batches.ts'
@@ -36,20 +35,23 @@ export async function upgradeLedger(sweeper: Sweeper, rows: Rows): Promise<void>
   if (progress.isDone || (row && !progress.after && ledger.now() < progress.passAt)) return
 
   do {
-    const { slots, next } = await ledger.slots.scan(progress.after)
-    let { upgraded, failed } = progress
-    await inBatches(
-      slots.filter((slot) => isDue(slot, ledger.now())),
-      async (slot) => {
-        try {
-          await upgradeCall(sweeper, { record: slot.call as CallRecord, slot })
-          upgraded++
-        } catch (error) {
-          createLogger({ call_id: slot.call?.id ?? null }).error('A call could not be upgraded', error)
-          failed++
-        }
-      },
+    const { slots, earlier, next } = await ledger.slots.scan(progress.after)
+    const due = slots.flatMap((slot) =>
+      slot.call && isDue(slot.call, ledger.now()) ? [{ record: slot.call, slot }] : [],
     )
+    const jobs = [
+      ...due.map((entry) => () => upgradeCall(sweeper, entry).then(() => true)),
+      ...earlier.map((address) => () => adoptEarlier(ledger, address)),
+    ]
+    let { upgraded, failed } = progress
+    await inBatches(jobs, async (job) => {
+      try {
+        if (await job()) upgraded++
+      } catch (error) {
+        createLogger({}).error('A call could not be upgraded', error)
+        failed++
+      }
+    })
     progress = { ...progress, upgraded, failed, after: next }
     if (!next) progress = afterPass(progress, ledger.now())
     const saved = await rows.put(PROGRESS, { value: progress, format: 2, over: row })
@@ -68,8 +70,8 @@ function afterPass({ since, passAt, upgraded, failed }: Progress, now: number): 
 }
 
 /** One that is read as incomplete has to be written as that, to be listed and to be kept. */
-const isDue = ({ call }: Slot, now: number): boolean =>
-  call !== undefined && (needsAdoption(call, now) || call.state.name === 'incomplete')
+const isDue = (record: CallRecord, now: number): boolean =>
+  needsAdoption(record, now) || record.state.name === 'incomplete'
 
 export async function upgradeCall(sweeper: Sweeper, entry: Entry): Promise<void> {
   const { record } = entry

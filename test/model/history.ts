@@ -114,7 +114,6 @@ export async function play({ kind, door, replies, commands }, { isNeverFinal, ..
       caller: { name: 'agent', scopes: [] },
       user: 'u1',
       requestKey: key,
-      mayLackKey: door === 'mcp',
       replyId: door === 'model' && !key.includes('fresh') ? 'first' : undefined,
       duplicateWindowSeconds: door === 'program' ? undefined : WINDOW_SECONDS,
     }

@@ -371,18 +371,26 @@ const withKeys = (formerly) =>
     .replace("...shared, idempotencyKey: '{order}'", `...shared, ${formerly("'{order}'")} idempotencyKey: 'v2:{order}'`)
     .replace('idempotencyKey: ({ order }) => order', formerly('({ order }) => order'))
 
-test('a released request gets its own answer when its key is edited in a later deploy', async () => {
+const formerly = (key) => `formerly: [{ idempotencyKey: ${key} }],`
+
+test('a released request gets its own answer when its key is edited in a later deploy, with formerly', async () => {
   await load()
   await app.sweep()
-  await deploy(withKeys(() => ''))
+  await deploy(withKeys(formerly))
   await expectOwnAnswers(['keyed succeeded', 'keyed unknown', 'keyed held'])
+})
+
+// The release kept too little of a request to find its call by anything but the business key that it had.
+test('a released request that had no business key gets its own answer when one is added without formerly', async () => {
+  await deploy(withKeys(() => ''))
+  await load()
+  await expectOwnAnswers(Object.keys(CALLS).filter((name) => /^plain/.test(name) && !isReleased(name)))
 })
 
 describe.each([
   ["a schema that refuses the released calls' arguments", SHOP.replace('order: z.string()', 'order: z.uuid()')],
-  ['keys that are added, edited and removed', withKeys(() => '')],
-  ['such keys, and formerly', withKeys((key) => `formerly: [{ idempotencyKey: ${key} }],`)],
-])('after a deploy with %s', (_, source) => {
+  ['keys that are added, edited and removed, with formerly', withKeys(formerly)],
+])('after a deploy with %s', (change, source) => {
   beforeAll(async () => {
     expect(await deploy(source)).toEqual(expect.arrayContaining(['plain', 'keyed', 'computed']))
   })
@@ -396,7 +404,9 @@ describe.each([
 
     test.each([
       ['that had no business key', /^(plain|grant)/],
-      ['that had a business key', /^(computed|keyed (?!joined|superseded))/],
+      ['that had a business key', /^keyed (?!joined|superseded)/],
+      // A key's function is not given arguments that the schema refuses, so these need the upgrade's note.
+      ...(when === 'before' && change.includes('schema') ? [] : [['whose key a function made', /^computed/]]),
       ['that joined a call, or whose key has gone to another,', /^keyed (joined|superseded)/],
     ])('a request %s gets its own answer', (_, pattern) =>
       expectOwnAnswers(Object.keys(CALLS).filter((name) => pattern.test(name) && !isReleased(name))),
