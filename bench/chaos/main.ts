@@ -11,13 +11,13 @@ import { brokenPromises } from './tally.ts'
 import { type Row, runTrial } from './trial.ts'
 
 const SUBJECTS = {
-  pertool: pertool('pertool', 'refund'),
-  reconcile: pertool('pertool with `reconcile`', 'refund_reconciled'),
+  pertool: pertool('pertool', { reconciles: false }),
+  reconcile: pertool('pertool with `reconcile`', { reconciles: true }),
   powertools,
 }
 
 const { deliveries, seed, handlers, limitSeconds, json } = new Command('npm run chaos --')
-  .description('Sends refunds with duplicates, kills and a faulty ledger link, and counts what gets paid.')
+  .description('Sends writes through retries, kills, deploys and a faulty ledger link, and checks effects and answers.')
   .option('--deliveries <count>', 'how many to send, not counting retries', wholeNumber(1, 1_000_000), 10_000)
   .option('--seed <number>', 'chooses the load and the faults', wholeNumber(0, 2 ** 32), 1)
   .addOption(
@@ -40,18 +40,19 @@ setTimeout(() => {
 const load = planLoad(seed, deliveries)
 const rows: Row[] = []
 for (const subject of handlers.map((name) => SUBJECTS[name])) {
-  console.error(`${subject.name}: ${deliveries} deliveries for ${load.orders.length} orders`)
+  console.error(`${subject.name}: ${deliveries} deliveries for ${load.intents.length} intents`)
   const row = await runTrial(subject, load, seed, mkdtempSync(join(scratch, 'trial-')))
   rows.push(row)
   for (const broken of subject.isPeer ? [] : brokenPromises(row)) {
     console.error(`FAILED: ${subject.name} has ${broken}`)
     process.exitCode = 1
   }
+  if (!subject.isPeer) for (const story of row.stories) console.error(`\n${story.join('\n')}`)
 }
 
-const run = { deliveries, orders: load.orders.length, seed, node: process.version, cores: availableParallelism() }
+const run = { deliveries, intents: load.intents.length, seed, node: process.version, cores: availableParallelism() }
 console.log(
   json
     ? JSON.stringify({ ...run, rows }, null, 2)
-    : `${formatTable(rows)}\n\n${deliveries} deliveries, ${run.orders} orders, seed ${seed}, Node ${run.node}, ${run.cores} cores`,
+    : `${formatTable(rows)}\n\n${deliveries} deliveries, ${run.intents} intents, seed ${seed}, Node ${run.node}, ${run.cores} cores`,
 )

@@ -2,16 +2,25 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import { json } from 'node:stream/consumers'
 import { listen, type Service } from '../../cli/local/listen.ts'
 import { killChild } from './children.ts'
-import { type Kill, planKill } from './plan.ts'
-import type { Order, Refund } from './project/functions/_payments.ts'
+import { type Kill, planPayment } from './plan.ts'
+import type { Payment, Receipt } from './project/functions/_payments.ts'
 
-/** Pays every request, with no deduplication. It also does the killing, since only it knows when an effect happens. */
+export interface Effect {
+  readonly receipt: Receipt
+  /** The id of the request that acted. */
+  readonly requestId?: string
+  /** By `performance.now()`, as the sender's times are. */
+  readonly at: number
+}
+
+/** Pays whatever it does not decline, with no deduplication. It also kills, since only it knows when an effect happens. */
 export class PaymentServer {
-  /** By order. */
-  readonly refunds = new Map<string, Refund[]>()
   readonly kills: Record<Kill, number> = { beforeEffect: 0, afterEffect: 0, whileRecording: 0 }
+  /** By status. */
+  readonly declined = { 402: 0, 429: 0 }
   isFaulty = true
   readonly #seed: number
+  readonly #effects = new Map<string, Effect[]>()
   readonly #requests = new Map<string, number>()
   #service?: Service
 
@@ -26,18 +35,22 @@ export class PaymentServer {
     return this.#service.url
   }
 
+  effectsOf(orderId: string): readonly Effect[] {
+    return this.#effects.get(orderId) ?? []
+  }
+
   async stop(): Promise<void> {
     await this.#service?.stop()
   }
 
   async #serve(request: IncomingMessage, response: ServerResponse): Promise<unknown> {
     if (request.method === 'GET')
-      return response.end(JSON.stringify(this.refunds.get(request.url?.slice(1) ?? '') ?? []))
+      return response.end(JSON.stringify(this.effectsOf(request.url?.slice(1) ?? '').map(({ receipt }) => receipt)))
 
-    const { order_id, amount_cents, pid } = (await json(request)) as Order & { pid: number }
-    const nth = (this.#requests.get(order_id) ?? 0) + 1
-    this.#requests.set(order_id, nth)
-    const { kill, afterMs } = planKill(this.#seed, order_id, nth)
+    const { order_id, amount_cents, step, session, pid } = (await json(request)) as Payment & { pid: number }
+    const nth = (this.#requests.get(`${order_id} ${step}`) ?? 0) + 1
+    this.#requests.set(`${order_id} ${step}`, nth)
+    const { declines, kill, afterMs } = planPayment(this.#seed, order_id, step, nth)
     const killsAt = (moment: Kill): boolean => {
       const isKilled = this.isFaulty && kill === moment && killChild(pid)
       if (isKilled) this.kills[moment]++
@@ -45,10 +58,14 @@ export class PaymentServer {
     }
 
     if (killsAt('beforeEffect')) return response.destroy()
-    const refund = { refund_id: `${order_id}-R${nth}`, amount_cents }
-    this.refunds.set(order_id, [...(this.refunds.get(order_id) ?? []), refund])
-    if (killsAt('afterEffect')) return response.destroy()
     if (kill === 'whileRecording') setTimeout(() => killsAt(kill), afterMs)
-    return response.end(JSON.stringify(refund))
+    if (this.isFaulty && declines) {
+      this.declined[declines]++
+      return response.writeHead(declines).end('{}')
+    }
+    const receipt = { receipt_id: `${order_id}-${step}-${nth}`, step, amount_cents }
+    this.#effects.set(order_id, [...this.effectsOf(order_id), { receipt, requestId: session, at: performance.now() }])
+    if (killsAt('afterEffect')) return response.destroy()
+    return response.end(JSON.stringify(receipt))
   }
 }

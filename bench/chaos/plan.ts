@@ -1,18 +1,36 @@
 import { createHash } from 'node:crypto'
 import { QUICK_CLIENT } from '../../shared/aws/client.ts'
 import type { Order } from './project/functions/_payments.ts'
+import { TOOL_NAMES, type ToolName, versionOf } from './project/functions/_releases.ts'
+
+/** One thing that a user wants done, once. */
+export interface Intent {
+  readonly order: Order
+  readonly tool: ToolName
+  readonly user: string
+  readonly asker: 'model' | 'program'
+}
 
 export interface Delivery {
-  readonly order: Order
-  readonly requestKey: string
+  readonly intent: Intent
+  /** 0 is the intent's first request. Any other is a fresh request of a program's, or the latest of a model's. */
+  readonly copy: number
 }
 
 export interface Load {
-  readonly orders: readonly Order[]
+  readonly intents: readonly Intent[]
   readonly deliveries: readonly Delivery[]
 }
 
-export type Kill = 'beforeEffect' | 'afterEffect' | 'whileRecording'
+const KILLS = ['beforeEffect', 'afterEffect', 'whileRecording'] as const
+export type Kill = (typeof KILLS)[number]
+
+export interface PaymentFate {
+  /** The status with which the server declines. */
+  readonly declines?: 402 | 429
+  readonly kill?: Kill
+  readonly afterMs: number
+}
 
 export type LinkFault =
   { readonly kind: 'refused' | 'lost'; readonly times: number } | { readonly kind: 'delayed'; readonly ms: number }
@@ -25,32 +43,50 @@ const draw = (seed: number, ...name: (string | number)[]): number =>
     .readUInt32BE() /
   2 ** 32
 
-/** Each order comes one to seven times. Neighbours in the list are in flight together. */
+/** Each intent is delivered one to seven times. Neighbours in the list are in flight together. */
 export function planLoad(seed: number, count: number): Load {
-  const orders: Order[] = []
+  const intents: Intent[] = []
   const placed: (Delivery & { place: number })[] = []
   while (placed.length < count) {
-    const id = `ORD-${orders.length + 1}`
-    const order = { order_id: id, amount_cents: 1 + Math.floor(draw(seed, id, 'amount') * 10_000) }
-    orders.push(order)
+    const intent = planIntent(seed, intents.length)
+    intents.push(intent)
+    const id = intent.order.order_id
     const first = draw(seed, id, 'place')
     const copies = Math.min(1 + Math.floor(draw(seed, id, 'copies') * 7), count - placed.length)
-    for (let copy = 0; copy < copies; copy++) {
-      const isLater = copy > 0 && draw(seed, id, copy, 'later') < 0.5
-      // A platform that sends again keeps the request's key. A model that asks again makes a new one.
-      const requestKey = `${id}-${draw(seed, id, copy, 'key') < 0.5 ? 0 : copy}`
-      placed.push({ order, requestKey, place: isLater ? first + draw(seed, id, copy, 'gap') * (1 - first) : first })
+    for (let nth = 0; nth < copies; nth++) {
+      const isLater = nth > 0 && draw(seed, id, nth, 'later') < 0.5
+      const copy = draw(seed, id, nth, 'key') < 0.5 ? 0 : nth
+      placed.push({ intent, copy, place: isLater ? first + draw(seed, id, nth, 'gap') * (1 - first) : first })
     }
   }
-  return { orders, deliveries: placed.sort((a, b) => a.place - b.place) }
+  return { intents, deliveries: placed.sort((a, b) => a.place - b.place) }
 }
 
-/** What becomes of the process that makes an order's nth request to the payment server. */
-export function planKill(seed: number, orderId: string, nth: number): { kill?: Kill; afterMs: number } {
-  const chance = draw(seed, orderId, nth, 'kill')
-  const kill = (['beforeEffect', 'afterEffect', 'whileRecording'] as const)[Math.floor(chance / 0.015)]
-  return { kill, afterMs: draw(seed, orderId, nth, 'when') * 20 }
+function planIntent(seed: number, index: number): Intent {
+  const id = `ORD-${index + 1}`
+  const tool = TOOL_NAMES[index % TOOL_NAMES.length] as ToolName
+  // Without a business key, a program's fresh request asks for a second effect, and rightly gets it.
+  const isProgram = versionOf(tool, 0).key !== null && draw(seed, id, 'asker') < 0.5
+  return {
+    order: { order_id: id, amount_cents: 1 + Math.floor(draw(seed, id, 'amount') * 10_000) },
+    tool,
+    user: `user-${Math.floor(draw(seed, id, 'user') * 50)}`,
+    asker: isProgram ? 'program' : 'model',
+  }
 }
+
+/** What becomes of the nth request to the payment server for one step of an order, and of the process that makes it. */
+export function planPayment(seed: number, orderId: string, step: string, nth: number): PaymentFate {
+  const chance = (name: string): number => draw(seed, orderId, step, nth, name)
+  const declines = ([402, 429] as const)[Math.floor(chance('decline') / 0.05)]
+  return { declines, kill: KILLS[Math.floor(chance('kill') / 0.015)], afterMs: chance('when') * 20 }
+}
+
+/** Whether the answer to the nth delivery never reaches its sender. */
+export const planLostReply = (seed: number, nth: number): boolean => draw(seed, nth, 'reply') < 0.03
+
+/** Whether the nth delivery goes to the old release, while two are live. */
+export const planOldRelease = (seed: number, nth: number): boolean => draw(seed, nth, 'release') < 0.5
 
 /** What becomes of the nth request to the ledger. */
 export function planLinkFault(seed: number, nth: number): LinkFault | undefined {

@@ -1,13 +1,17 @@
 import { markdown } from '../harness.ts'
+import { sumOf } from './tally.ts'
 import type { Row } from './trial.ts'
 
 const COLUMNS: Record<string, (row: Row) => string | number> = {
   Handler: (row) => row.name,
-  'Duplicate effects': (row) => row.duplicateEffects,
-  'Answered results lost': (row) => row.resultsLost,
-  'Left unknown': (row) => (row.unknown ? `${row.unknown} (${row.unknownButPaid} paid)` : 0),
+  'Repeated effects': (row) => row.repeatedEffects,
+  'False answers': (row) => sumOf(row.falseAnswers),
+  'Half done, on no list': (row) => row.halfDoneUnlisted,
+  'Results lost': (row) => row.resultsLost,
   Succeeded: (row) => row.succeeded,
-  Kills: ({ kills }) => kills.beforeEffect + kills.afterEffect + kills.whileRecording,
+  'Left to a person': (row) => row.leftToPerson,
+  Refused: (row) => row.refused,
+  Kills: (row) => sumOf(row.kills),
   'Link faults': ({ link }) => link.refused + link.lost + link.delayed,
 }
 

@@ -1,35 +1,120 @@
-import { setTimeout as sleep } from 'node:timers/promises'
-import type { Delivery } from './plan.ts'
-import type { Answer, Deployment } from './subjects/subject.ts'
+import { Lanes } from './lanes.ts'
+import { type Delivery, type Intent, planLostReply } from './plan.ts'
+import { versionOf } from './project/functions/_releases.ts'
+import type { Rollout } from './rollout.ts'
+import type { Answer, Request } from './subjects/subject.ts'
 
-const IN_FLIGHT = 6
-/** They add up to more than a lease, so that a sender outlasts an attempt that died. */
-const PAUSES_MS = [100, 200, 400, 800, 1600, 3200, 3200, 3200, 3200]
+/** Before each resend of a request. They add up to more than a lease, so that a sender outlasts an attempt that died. */
+const RESEND_PAUSES_MS = [100, 200, 400, 800, 1600, 3200, 3200, 3200, 3200]
+/** Before each time that a model asks again. */
+const ASK_PAUSES_MS = [50, 200, 800, 3200]
 
-/** Sends the deliveries in order, each until its answer is final. Gives every answer, by order. */
-export async function sendAll(deployment: Deployment, deliveries: readonly Delivery[]): Promise<Map<string, Answer[]>> {
-  const answers = new Map<string, Answer[]>()
-  const fresh = deliveries.values()
-  // A retry waits here and not in its lane, so that a dead attempt does not thin out the load.
-  const retries: { delivery: Delivery; tries: number }[] = []
-  let unfinished = deliveries.length
+/** One delivery of a request, and its answer. Times are by `performance.now()`. */
+export interface Exchange {
+  readonly request: Request
+  readonly answer: Answer
+  readonly release: number
+  readonly sentAt: number
+  readonly answeredAt: number
+  /** The sender never saw the answer. It has to be true all the same. */
+  readonly isLost: boolean
+  readonly isFinalPass: boolean
+}
 
-  async function lane(): Promise<void> {
-    while (unfinished > 0) {
-      const { delivery, tries } = retries.shift() ?? { delivery: fresh.next().value, tries: 0 }
-      if (!delivery) {
-        await sleep(20)
-        continue
-      }
-      const answer = await deployment.send(delivery)
-      const { order_id } = delivery.order
-      answers.set(order_id, [...(answers.get(order_id) ?? []), answer])
-      const pauseMs = answer.status === 'retryable' ? PAUSES_MS[tries] : undefined
-      if (pauseMs) setTimeout(() => retries.push({ delivery, tries: tries + 1 }), pauseMs)
-      else unfinished--
-    }
+interface Conversation {
+  readonly requests: Map<number | 'final', Request>
+  readonly exchanges: Exchange[]
+  /** The number of a model's latest request. */
+  ask: number
+  /** A model hears one answer to each request: the first that its backend does not resend for. */
+  model: 'waits' | 'was told of success' | 'gave up'
+}
+
+/** Plays the programs, the models and the models' backend. */
+export class Sender {
+  readonly counts = { sent: 0, lostReplies: 0, askedAgain: 0 }
+  readonly #rollout: Rollout
+  readonly #seed: number
+  readonly #lanes = new Lanes()
+  readonly #conversations = new Map<Intent, Conversation>()
+  #isFinalPass = false
+
+  constructor(rollout: Rollout, seed: number) {
+    this.#rollout = rollout
+    this.#seed = seed
   }
 
-  await Promise.all(Array.from({ length: IN_FLIGHT }, lane))
-  return answers
+  exchangesOf(intent: Intent): readonly Exchange[] {
+    return this.#conversationOf(intent).exchanges
+  }
+
+  /** Sends the deliveries in order, each until its answer is final, while the releases are deployed. */
+  async sendLoad(deliveries: readonly Delivery[]): Promise<void> {
+    await this.#rollout.advance(0)
+    await this.#lanes.run(
+      deliveries.map(({ intent, copy }, index) => async () => {
+        // Not awaited, so that the load goes on through a deploy. A failure is thrown by the last `advance`.
+        this.#rollout.advance(index / deliveries.length).catch(() => {})
+        const isModelsLatest = intent.asker === 'model' && copy > 0
+        await this.#deliver(this.#requestOf(intent, isModelsLatest ? this.#conversationOf(intent).ask : copy))
+      }),
+    )
+    await this.#rollout.advance(1)
+  }
+
+  /** Sends a request that has told of success again. Programs ask afresh too, as do models that have heard of none. */
+  sendFinalPass(): Promise<void> {
+    this.#isFinalPass = true
+    const requests = [...this.#conversations].flatMap(([intent, { exchanges, model }]) => [
+      exchanges.find(({ answer }) => answer.receipts)?.request ?? [],
+      model === 'was told of success' ? [] : this.#requestOf(intent, 'final'),
+    ])
+    return this.#lanes.run(requests.flat().map((request) => () => this.#deliver(request)))
+  }
+
+  async #deliver(request: Request, tries = 0): Promise<void> {
+    const isFinalPass = this.#isFinalPass
+    const isLost = !isFinalPass && planLostReply(this.#seed, this.counts.sent++)
+    if (isLost) this.counts.lostReplies++
+    const sentAt = performance.now()
+    const { answer, release } = await this.#rollout.send(request)
+    const exchange = { request, answer, release, sentAt, answeredAt: performance.now(), isLost, isFinalPass }
+    this.#conversationOf(request.intent).exchanges.push(exchange)
+
+    const pauseMs = isLost || answer.isRetryable ? RESEND_PAUSES_MS[tries] : undefined
+    if (pauseMs) this.#lanes.later(pauseMs, () => this.#deliver(request, tries + 1))
+    else if (request.intent.asker === 'model') this.#tellModel(request, !isLost && answer.receipts !== undefined)
+  }
+
+  #tellModel(request: Request, isSuccess: boolean): void {
+    const conversation = this.#conversationOf(request.intent)
+    if (conversation.model !== 'waits' || conversation.requests.get(conversation.ask) !== request) return
+    const pauseMs = ASK_PAUSES_MS[conversation.ask]
+    if (isSuccess || !pauseMs) {
+      conversation.model = isSuccess ? 'was told of success' : 'gave up'
+      return
+    }
+    this.counts.askedAgain++
+    const fresh = this.#requestOf(request.intent, ++conversation.ask)
+    this.#lanes.later(pauseMs, () => this.#deliver(fresh))
+  }
+
+  #requestOf(intent: Intent, number: number | 'final'): Request {
+    const { requests } = this.#conversationOf(intent)
+    const toolName = versionOf(intent.tool, this.#rollout.oldestRelease).name
+    const request = requests.get(number) ?? { intent, id: `${intent.order.order_id}-${number}`, toolName }
+    requests.set(number, request)
+    return request
+  }
+
+  #conversationOf(intent: Intent): Conversation {
+    const conversation = this.#conversations.get(intent) ?? {
+      requests: new Map(),
+      exchanges: [],
+      ask: 0,
+      model: 'waits',
+    }
+    this.#conversations.set(intent, conversation)
+    return conversation
+  }
 }

@@ -1,39 +1,54 @@
 import { cp, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { LocalStack } from '../../../cli/local/stack.ts'
-import type { CallError } from '../../../shared/call/errors.ts'
+import { type Build, bundleProject } from '../../../infra/compiler/bundle.ts'
+import { loadProject } from '../../../infra/compiler/project.ts'
+import type { CallPage } from '../../../shared/router/calls.ts'
 import { BENCH } from '../../harness.ts'
 import { exchange } from '../project/functions/_http.ts'
-import type { Refund } from '../project/functions/_payments.ts'
-import type { Answer, Subject } from './subject.ts'
+import type { Order } from '../project/functions/_payments.ts'
+import { RELEASES } from '../project/functions/_releases.ts'
+import type { Settings } from '../project/functions/_settings.ts'
+import { sendThroughDoor } from './doors.ts'
+import type { Subject } from './subject.ts'
 
-/** A tool of bench/chaos/project, called over HTTP through the gateway and the router, with the sweeper running. */
-export const pertool = (name: string, tool: string): Subject => ({
+/** bench/chaos/project. Each release is a local stack of its own, with its router and sweeper, on the shared tables. */
+export const pertool = (name: string, { reconciles }: Pick<Settings, 'reconciles'>): Subject => ({
   name,
-  async deploy({ folder, paymentsUrl, link }) {
-    await cp(join(BENCH, 'chaos/project'), folder, { recursive: true })
-    const config = { name: 'chaos', tools: { [tool]: { config: { paymentsUrl } } } }
-    await writeFile(join(folder, 'pertool.config.ts'), `export default ${JSON.stringify(config)}`)
-    const stack = await LocalStack.start({ root: folder, port: 0, link, onLog: () => {} })
+  async build({ folder, paymentsUrl, tablesUrl }) {
+    const rootOf = (release: number): string => join(folder, `release-${release}`)
+    const builds: Build[] = []
+    for (let release = 0; release < RELEASES; release++)
+      builds.push(await buildRelease(rootOf(release), { release, paymentsUrl, reconciles }))
 
-    return {
-      send({ order, requestKey }) {
-        // A longer wait would tie up the sender's few lanes for the whole lease of an attempt that died.
-        const headers = { authorization: `Bearer ${stack.keys.agent}`, 'idempotency-key': requestKey, prefer: 'wait=1' }
-        return exchange<Envelope>(`${stack.url}/tools/${tool}`, { headers }, order).then(answerOf, () => ({
-          status: 'retryable',
-        }))
-      },
-      stop: () => stack.stop(),
+    return async (release) => {
+      const options = { root: rootOf(release), build: builds[release], port: 0 }
+      const stack = await LocalStack.start({ ...options, link: async () => tablesUrl, onLog: () => {} })
+      return {
+        send: (request) => sendThroughDoor(stack, request),
+        listed: (list) => listOrders(stack, list === 'under way' ? 'running' : ''),
+        stop: () => stack.stop(),
+      }
     }
   },
 })
 
-/** The gateway's own errors have none of these. */
-type Envelope = { status?: string; output?: Refund; error?: CallError }
+async function buildRelease(root: string, settings: Settings): Promise<Build> {
+  await cp(join(BENCH, 'chaos/project'), root, { recursive: true })
+  await writeFile(join(root, 'functions/_settings.ts'), `export const SETTINGS = ${JSON.stringify(settings)}`)
+  await writeFile(join(root, 'pertool.config.ts'), "export default { name: 'chaos' }")
+  return bundleProject(await loadProject(root))
+}
 
-function answerOf({ status, output, error }: Envelope): Answer {
-  if (status === 'succeeded') return { status, refund: output as Refund }
-  if (status === 'outcome_unknown') return { status: 'unknown' }
-  return { status: !error || error.retryable ? 'retryable' : 'refused' }
+async function listOrders({ url, keys }: LocalStack, status: string): Promise<string[]> {
+  const headers = { authorization: `Bearer ${keys.operator}` }
+  const orders: string[] = []
+  for (let cursor: string | undefined = ''; cursor !== undefined; ) {
+    const query = new URLSearchParams({ status, cursor })
+    const page: CallPage = (await exchange<CallPage>(`${url}/calls?${query}`, { headers })).body
+    if (!page.calls) throw new Error(`The calls could not be listed: ${JSON.stringify(page)}`)
+    orders.push(...page.calls.flatMap(({ input }) => (input as Order | null)?.order_id ?? []))
+    cursor = page.next
+  }
+  return orders
 }

@@ -1,26 +1,50 @@
-import type { Delivery } from '../plan.ts'
-import type { Refund } from '../project/functions/_payments.ts'
+import type { Intent } from '../plan.ts'
+import type { Receipt } from '../project/functions/_payments.ts'
 
-export type Answer =
-  { readonly status: 'succeeded'; readonly refund: Refund } | { readonly status: 'unknown' | 'retryable' | 'refused' }
+/** It is the same in every delivery, even after its tool has been renamed. */
+export interface Request {
+  readonly intent: Intent
+  /** Its request key, and its session too. */
+  readonly id: string
+  readonly toolName: string
+}
+
+export interface Answer {
+  /** `pending` claims nothing: a 202, a broken connection, or an error that leaves the call open. */
+  readonly status: 'succeeded' | 'rejected' | 'failed' | 'outcome_unknown' | 'pending'
+  readonly code?: string
+  /** The same request is to be sent again. */
+  readonly isRetryable?: boolean
+  /** Set if it tells of success, as does the refusal of a duplicate whose earlier call succeeded. */
+  readonly receipts?: readonly Receipt[]
+  readonly finishedSteps?: readonly string[]
+}
+
+export const PENDING: Answer = { status: 'pending', isRetryable: true }
 
 export interface Surroundings {
   /** Empty, and removed afterwards. */
   readonly folder: string
   readonly paymentsUrl: string
-  /** Gives the URL at which functions are to reach these tables. */
-  link(tablesUrl: string): Promise<string>
+  /** The faulty link to the tables, which all releases share. */
+  readonly tablesUrl: string
 }
 
+/** One release of the tools, running. */
 export interface Deployment {
-  send(delivery: Delivery): Promise<Answer>
+  send(request: Request): Promise<Answer>
+  /** The orders of the calls that it lists for a person, or as still under way. */
+  listed(list: 'for a person' | 'under way'): Promise<string[]>
   stop(): Promise<void>
 }
 
-/** One way to keep a refund from running twice. */
+export type Deploy = (release: number) => Promise<Deployment>
+
+/** One way to keep an effect from repeating. */
 export interface Subject {
   readonly name: string
   /** Its figures are for comparison, and never fail the run. */
   readonly isPeer?: true
-  deploy(surroundings: Surroundings): Promise<Deployment>
+  /** Builds every release beforehand, so that a deploy does not hold up the load. */
+  build(surroundings: Surroundings): Promise<Deploy>
 }

@@ -2,11 +2,16 @@ import { once } from 'node:events'
 import { type IncomingMessage, type RequestOptions, request } from 'node:http'
 import { json } from 'node:stream/consumers'
 
+export interface Reply<Body> {
+  readonly status: number
+  readonly body: Body
+}
+
 /** Not `fetch`, which compiles its parser anew in each process: with so many kills, that would be much of the run. */
-export async function exchange<Reply>(url: string, options: RequestOptions = {}, body?: object): Promise<Reply> {
+export async function exchange<Body>(url: string, options: RequestOptions = {}, body?: object): Promise<Reply<Body>> {
   const outgoing = request(url, { method: body ? 'POST' : 'GET', ...options })
   // An error after the headers also ends the response, and is thrown from there.
   outgoing.on('error', () => {}).end(body && JSON.stringify(body))
   const [response] = (await once(outgoing, 'response')) as [IncomingMessage]
-  return (await json(response)) as Reply
+  return { status: response.statusCode ?? 0, body: (await json(response)) as Body }
 }

@@ -5,14 +5,29 @@ export const TIMEOUT_SECONDS = 5
 export const SETTLE_SECONDS = 1
 
 export type Order = { order_id: string; amount_cents: number }
-export type Refund = { refund_id: string; amount_cents: number }
+export type Receipt = { receipt_id: string; step: string; amount_cents: number }
+/** Each request has a session of its own, so the session tells the server which request is acting. */
+export type Payment = Order & { step: string; session?: string }
+
+/** The server has paid nothing, and says so. */
+export class Declined extends Error {
+  readonly isPassing: boolean
+
+  constructor(status: number) {
+    super(`The payment server answered ${status}`)
+    this.isPassing = status === 429
+  }
+}
 
 /**
  * The effect, which is the same for every subject. The process's id goes along so that the server can kill it. The
- * connection is fresh, so that no refund fails on one that the server has just closed.
+ * connection is fresh, so that no payment fails on one that the server has just closed.
  */
-export const sendRefund = (url: string, order: Order, signal: AbortSignal): Promise<Refund> =>
-  exchange(url, { signal, agent: false }, { ...order, pid: process.pid })
+export async function pay(url: string, payment: Payment, signal: AbortSignal): Promise<Receipt> {
+  const { status, body } = await exchange<Receipt>(url, { signal, agent: false }, { ...payment, pid: process.pid })
+  if (status !== 200) throw new Declined(status)
+  return body
+}
 
-export const findRefund = async (url: string, orderId: string): Promise<Refund | undefined> =>
-  (await exchange<Refund[]>(`${url}/${orderId}`))[0]
+export const findReceipts = async (url: string, orderId: string): Promise<Receipt[]> =>
+  (await exchange<Receipt[]>(`${url}/${orderId}`)).body

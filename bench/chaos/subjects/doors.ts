@@ -1,0 +1,56 @@
+import type { LocalStack } from '../../../cli/local/stack.ts'
+import { type CallError, ERRORS } from '../../../shared/call/errors.ts'
+import { exchange } from '../project/functions/_http.ts'
+import type { Receipt } from '../project/functions/_payments.ts'
+import { type Answer, PENDING, type Request } from './subject.ts'
+
+type Output = { receipts?: Receipt[] }
+
+/** pertool's envelope, or its answer to an interrupt. The gateway's own errors have none of these. */
+interface Body {
+  readonly status?: string
+  readonly output?: Output
+  readonly error?: CallError
+  readonly interrupt_response?: { readonly action: string; readonly response_data: string }
+}
+
+/** A program uses the HTTP API, and a model's backend the AgentWorks door. */
+export function sendThroughDoor({ url, keys }: LocalStack, { intent, id, toolName }: Request): Promise<Answer> {
+  const { order, user, asker } = intent
+  // A longer wait would tie up the sender's few lanes for the whole lease of an attempt that died.
+  const headers = { authorization: `Bearer ${keys.agent}`, prefer: 'wait=1' }
+  const identity = { 'idempotency-key': id, 'pertool-user': user, 'pertool-session': id }
+  const pending_interrupt = { interrupt_id: id, tool_name: toolName, arguments: order }
+  const reply =
+    asker === 'program'
+      ? exchange<Body>(`${url}/tools/${toolName}`, { headers: { ...headers, ...identity } }, order)
+      : exchange<Body>(
+          `${url}/interrupts/agentworks`,
+          { headers },
+          { session_id: id, user_id: user, pending_interrupt },
+        )
+  return reply.then(
+    ({ body }) => answerOf(body),
+    () => PENDING,
+  )
+}
+
+function answerOf({ status, output, error, interrupt_response: told }: Body): Answer {
+  if (told) {
+    const value = JSON.parse(told.response_data)
+    return told.action === 'RESPOND' ? success(value) : failure(value)
+  }
+  if (status === 'succeeded') return success(output)
+  return error ? failure(error) : PENDING
+}
+
+const success = (output: Output | undefined): Answer => ({ status: 'succeeded', receipts: output?.receipts ?? [] })
+
+/** What a model is told has no `retryable`, so its backend sends none of those again. */
+const failure = ({ code, retryable, finished_steps, duplicate_of: earlier }: CallError): Answer => ({
+  status: ERRORS[code].status,
+  code,
+  isRetryable: retryable,
+  finishedSteps: finished_steps,
+  receipts: earlier?.status === 'succeeded' ? success(earlier.output as Output | undefined).receipts : undefined,
+})

@@ -1,0 +1,47 @@
+// Whether an answer was true, by what the payment server did and when.
+import { isDeepStrictEqual } from 'node:util'
+import type { Effect } from './payments.ts'
+import type { Intent } from './plan.ts'
+import { versionOf } from './project/functions/_releases.ts'
+import type { Exchange } from './sender.ts'
+
+/** All that happened for one intent. */
+export interface History {
+  readonly intent: Intent
+  readonly exchanges: readonly Exchange[]
+  readonly effects: readonly Effect[]
+}
+
+export type Falsehood = 'successWithoutEffect' | 'nothingDoneButActed' | 'actedAfterFailure' | 'untrueSteps'
+
+export function falsehoodOf(exchange: Exchange, history: History): Falsehood | undefined {
+  const { request, answer, answeredAt } = exchange
+  const { status, receipts, finishedSteps } = answer
+  const paid = history.effects.filter(({ at }) => at < answeredAt).map(({ receipt }) => receipt)
+
+  const isProved = (step: string): boolean =>
+    paid.some((made) => made.step === step && receipts?.some((given) => isDeepStrictEqual(given, made)))
+  if (receipts && !versionOf(history.intent.tool, 0).steps.every(isProved)) return 'successWithoutEffect'
+  if (finishedSteps?.some((name) => !paid.some(({ step }) => step === name))) return 'untrueSteps'
+  if (status !== 'rejected' && status !== 'failed') return undefined
+
+  const known = history.effects.filter((effect) => isKnownTo(exchange, effect, history))
+  if (finishedSteps)
+    return known.every(({ receipt }) => finishedSteps.includes(receipt.step)) ? undefined : 'untrueSteps'
+
+  const isOwn = ({ requestId }: Effect): boolean => requestId === request.id
+  // A 429 or 503 asks for the request again, and speaks only for this delivery of it.
+  if (status === 'rejected' && answer.isRetryable)
+    return known.some((effect) => isOwn(effect) && effect.at > exchange.sentAt) ? 'nothingDoneButActed' : undefined
+  if (known.some(isOwn)) return 'nothingDoneButActed'
+  // A model makes other plans when it is told that nothing was done. A program's resend is another try.
+  return history.intent.asker === 'model' && history.effects.some(isOwn) ? 'actedAfterFailure' : undefined
+}
+
+/** An effect while the answer was on its way may be another delivery's, and have come after the answer was made. */
+function isKnownTo(exchange: Exchange, { at, requestId }: Effect, { exchanges }: History): boolean {
+  if (at < exchange.sentAt) return true
+  const inFlight = exchanges.filter(({ sentAt, answeredAt }) => sentAt < at && at < answeredAt)
+  const suspects = inFlight.filter(({ request }) => request.id === requestId)
+  return suspects.length === 1 && suspects[0] === exchange
+}
