@@ -50,11 +50,10 @@ export class Sender {
 
   /** Sends the deliveries in order, each until its answer is final, while the releases are deployed. */
   async sendLoad(deliveries: readonly Delivery[]): Promise<void> {
-    await this.#rollout.advance(0)
     await this.#lanes.run(
       deliveries.map(({ intent, copy }, index) => async () => {
-        // Not awaited, so that the load goes on through a deploy. A failure is thrown by the last `advance`.
-        this.#rollout.advance(index / deliveries.length).catch(() => {})
+        // New deliveries wait for a release to start, or a slow start would use up the time in which two are live.
+        await this.#rollout.advance(index / deliveries.length)
         const isModelsLatest = intent.asker === 'model' && copy > 0
         await this.#deliver(this.#requestOf(intent, isModelsLatest ? this.#conversationOf(intent).ask : copy))
       }),
