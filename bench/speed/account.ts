@@ -17,6 +17,8 @@ export interface Account {
   readonly environment: Record<string, string>
   /** How many DynamoDB has had so far. */
   requests: number
+  /** The size of the bodies of those that write. */
+  bytesWritten: number
   /** Where an invocation of any function goes. */
   tool?: Pool
 }
@@ -38,6 +40,10 @@ export async function startAccount(scratch: string): Promise<Account> {
   const dynamodb = await serve((incoming, response) => {
     account.requests++
     const { method, headers } = incoming
+    if (/\.(Put|Update|BatchWrite|TransactWrite)Item/.test(String(headers['x-amz-target'])))
+      incoming.on('data', (chunk: Buffer) => {
+        account.bytesWritten += chunk.length
+      })
     incoming.pipe(
       request(tables.url, { method, headers }, (reply) =>
         reply.pipe(response.writeHead(reply.statusCode ?? 500, reply.headers)),
@@ -65,6 +71,6 @@ export async function startAccount(scratch: string): Promise<Account> {
     PERTOOL_METRICS: 'bench',
     PERTOOL_SECRETS: JSON.stringify({ 'key/agent': 'agent', 'key/operator': 'operator' }),
   }
-  const account: Account = { environment, requests: 0 }
+  const account: Account = { environment, requests: 0, bytesWritten: 0 }
   return account
 }

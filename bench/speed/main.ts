@@ -10,6 +10,7 @@ import { profileWrite } from './profile.ts'
 import { formatTables, summarize } from './report.ts'
 import { measureHandlers, measureSizes } from './rounds.ts'
 import { Samples } from './samples.ts'
+import { measureSteps } from './steps.ts'
 
 const options = new Command('npm run bench --')
   .description("Measures pertool's bundles beside a handler made of hono, zod and Powertools.")
@@ -35,6 +36,7 @@ async function compare(): Promise<string> {
   await measureDev(node.path, scratch, samples, Math.ceil(rounds / 4))
   await measureHandlers(bench, rounds)
   await measureSizes(bench, Math.ceil(rounds / 4))
+  await measureSteps(bench, scratch)
 
   const summary = summarize(samples)
   const kilobytes = mapValues(handlers, kilobytesOf) as Record<Name, number>

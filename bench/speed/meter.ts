@@ -19,10 +19,11 @@ export interface Handler {
   readonly flags?: readonly string[]
 }
 
-/** Of one phase: CPU time and DynamoDB requests for each call, and the process's peak memory so far. */
+/** Of one phase: CPU time, DynamoDB requests and bytes written for each call, and the process's peak memory so far. */
 export interface Reading {
   readonly cpuMs: number
   readonly requests: number
+  readonly bytesWritten: number
   readonly peakMb: number
 }
 
@@ -68,11 +69,15 @@ export const meterOf =
     })
     const readings: [string, Reading][] = []
     const channel = child.stdio[3] as Duplex
-    let counted = account.requests
+    let before = { ...account }
     for await (const line of createInterface({ input: channel })) {
       const [name = '', requests = []] = named[readings.length] ?? []
-      readings.push([name, { ...JSON.parse(line), requests: (account.requests - counted) / requests.length }])
-      counted = account.requests
+      const perCall = (count: 'requests' | 'bytesWritten'): number => (account[count] - before[count]) / requests.length
+      readings.push([
+        name,
+        { ...JSON.parse(line), requests: perCall('requests'), bytesWritten: perCall('bytesWritten') },
+      ])
+      before = { ...account }
       channel.write('.')
     }
     const [code] = await closed

@@ -49,6 +49,11 @@ export function summarize(samples: Samples): Summary {
       ratios[name] ?? 0,
       atMost,
     ]),
+    ['DynamoDB requests for a first write', samples.median('write.warm.requests'), 3],
+    ['DynamoDB requests for a read', samples.median('read.warm.requests'), 0],
+    ['KB written by a call of 100 steps of 1 KB', round(samples.median('steps.100.bytesWritten') / 1000), 500],
+    // Linear growth gives 2, and writing the earlier steps again with each new one gives nearly 4.
+    ['Bytes written by 200 steps, over 100', over(['steps.200.bytesWritten'], ['steps.100.bytesWritten']), 2.1],
     ['Peak memory of a write, in MB', round(samples.median(...peak('write'))), 128],
     ["Peak memory of a write, over the peer's", over(peak('write'), peak('peerWrite')), 1],
     ["Peak memory of a read, over the peer's", over(peak('read'), peak('peerRead')), 1],

@@ -1,4 +1,5 @@
-// The least that any handler could do: zod, and two bare HTTPS requests that are not even signed.
+// The least that any handler could do: zod, and three bare HTTPS requests that are not even signed.
+// They stand for a pointer, a claim and a result.
 import { request } from 'node:https'
 import { refund, refundInput, refundOutput } from '../project/functions/_orders.ts'
 
@@ -23,6 +24,7 @@ const put = (key: string, value: object): Promise<void> =>
 
 export async function handler({ body }: { body: string }): Promise<object> {
   const input = refundInput.parse(JSON.parse(body))
+  await put(`pointer-to-${input.order_id}`, { id: input.order_id })
   await put(input.order_id, input)
   const output = refundOutput.parse(refund(input))
   await put(input.order_id, output)
