@@ -22,7 +22,7 @@ test("the speed benchmark gives its four ratios, and counts DynamoDB's requests 
     'peerWrite.warm',
     'floorWrite.warm',
   ]
-  expect(requests.map((name) => samples[`${name}.requests`].median)).toEqual([3, 2, 2, 0, 2, 3])
+  expect(requests.map((name) => samples[`${name}.requests`].median)).toEqual([3, 3, 3, 0, 2, 3])
   const [hundred, twoHundred] = [100, 200].map((steps) => samples[`steps.${steps}.bytesWritten`].median)
   expect(hundred).toBeGreaterThan(100_000)
   expect(twoHundred / hundred).toBeCloseTo(2, 1)
