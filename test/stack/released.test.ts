@@ -1,8 +1,8 @@
 // Rows as an earlier release wrote them. They are never written anew: a new format gets a file of its own.
 import { afterEach, beforeAll, beforeEach, describe, expect, test } from 'vitest'
 import { eventually } from '../support/cli.ts'
+import { callOverMcp } from '../support/doors.ts'
 import { startHosted } from '../support/hosted.ts'
-import { callOverMcp } from '../support/mcp.ts'
 import { operatorOf } from '../support/operator.ts'
 import { CALLS, COMPOSED, filesFor, MCP_CALLS, openSessions, send, WHO } from '../support/released-calls.ts'
 import { startStack, unique } from '../support/stack.ts'

@@ -23,22 +23,24 @@ export function modelDoorsOf(app) {
       return forward('anthropic', { content }, options, (answer) => answer.content[0].content)
     },
     /** It has no id for a call. */
-    async mcp(name, input, { user, session, wait } = {}) {
-      const headers = {
-        authorization: `Bearer ${app.stack.keys.agent}`,
-        'content-type': 'application/json',
-        accept: 'application/json, text/event-stream',
-        'pertool-user': user,
-        'pertool-session': session,
-        prefer: wait === undefined ? undefined : `wait=${wait}`,
-      }
-      const response = await fetch(`${app.stack.url}/mcp`, {
-        method: 'POST',
-        headers: Object.entries(headers).filter(([, value]) => value),
-        body: JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name, arguments: input } }),
-      })
-      const { result } = JSON.parse(/\{.*\}/s.exec(await response.text())[0])
-      return { http: response.status, told: result && parsed(result.content[0].text) }
-    },
+    mcp: (name, input, options = {}) => callOverMcp(app, name, input, options),
   }
+}
+
+export async function callOverMcp(app, name, input, { user, session, wait } = { user: 'ann' }) {
+  const headers = {
+    authorization: `Bearer ${app.stack.keys.agent}`,
+    'content-type': 'application/json',
+    accept: 'application/json, text/event-stream',
+    'pertool-user': user,
+    'pertool-session': session,
+    prefer: wait === undefined ? undefined : `wait=${wait}`,
+  }
+  const response = await fetch(`${app.stack.url}/mcp`, {
+    method: 'POST',
+    headers: Object.entries(headers).filter(([, value]) => value),
+    body: JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name, arguments: input } }),
+  })
+  const { result } = JSON.parse(/\{.*\}/s.exec(await response.text())[0])
+  return { http: response.status, told: result && parsed(result.content[0].text) }
 }

@@ -1,7 +1,7 @@
 // The calls behind fixtures/released/fd90621.json, and the project and the platform that they were made with.
 import { eventually } from './cli.ts'
+import { callOverMcp } from './doors.ts'
 import { API_KEY, openAiWebhook, signed, WEBHOOK_SECRET } from './hosted.ts'
-import { callOverMcp } from './mcp.ts'
 import { operatorOf } from './operator.ts'
 import { config } from './project.ts'
 

@@ -4,9 +4,9 @@ import { join } from 'node:path'
 import { afterEach, describe, expect, test } from 'vitest'
 import { LocalStack } from '../../dist/cli/local/stack.js'
 import { eventually } from '../support/cli.ts'
+import { callOverMcp } from '../support/doors.ts'
 import { startHosted } from '../support/hosted.ts'
 import { clientOf } from '../support/http.ts'
-import { callOverMcp } from '../support/mcp.ts'
 import { operatorOf } from '../support/operator.ts'
 import { atEnd, createProject, REPO } from '../support/project.ts'
 import { buildRelease } from '../support/release.ts'
@@ -124,7 +124,7 @@ describe('a released Lambda that is in the middle of a write', () => {
     expect(told).toMatchObject({ code: 'duplicate_call', duplicate_of: { status: 'running' } })
     app.open(input.order)
 
-    expect((await running).isError).toBe(false)
+    expect((await running).told).toContain(input.order)
     expect([(await show(told.duplicate_of)).status, did(input.order)]).toEqual(['succeeded', ['ship']])
   })
 
