@@ -1,3 +1,4 @@
+import type { ServerResponse } from 'node:http'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { AbstractValueIterator } from 'abstract-level'
 import { ClassicLevel } from 'classic-level'
@@ -42,14 +43,26 @@ const TABLES = [
 /** dynalite, with the ledger and the store in it. Without a folder they live in memory. */
 export async function startTables(folder?: string): Promise<Service> {
   if (folder) await assertUnlocked(folder)
-  const service = await listen(dynalite({ path: folder, createTableMs: 0 }))
+  const server = dynalite({ path: folder, createTableMs: 0 })
+  let responses: ServerResponse[] = []
+  const unanswered = (): ServerResponse[] => responses.filter(({ writableEnded }) => !writableEnded)
+  server.on('request', (_, response) => {
+    responses = [...unanswered(), response]
+  })
+  const service = await listen(server)
   const { TableNames = [] } = await request(service.url, 'ListTables', {})
   for (const table of TABLES.filter(({ TableName }) => !TableNames.includes(TableName))) {
     await request(service.url, 'CreateTable', { ...table, BillingMode: 'PAY_PER_REQUEST' })
     const describe = (): Promise<Reply> => request(service.url, 'DescribeTable', { TableName: table.TableName })
     while ((await describe()).Table?.TableStatus !== 'ACTIVE') await sleep(2)
   }
-  return service
+
+  // dynalite goes on with the request of a process that has been killed, and would throw if its database closed.
+  async function stop(): Promise<void> {
+    for (let waitedMs = 0; unanswered().length > 0 && waitedMs < 1000; waitedMs += 5) await sleep(5)
+    await service.stop()
+  }
+  return { url: service.url, stop }
 }
 
 /** dynalite would find a locked folder only at its first request, and then throw where nothing can catch it. */
