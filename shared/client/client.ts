@@ -17,18 +17,29 @@ export interface CallOptions extends WaitOptions {
 }
 
 interface DecisionOptions extends WaitOptions {
-  /** Kept with the decision. */
+  /** Kept with the decision. No model sees it. */
   readonly reason?: string
+}
+
+interface RefusalOptions extends DecisionOptions {
+  /** What the model is told. Default: only that the call was stopped. */
+  readonly message?: string
+}
+
+interface DismissalOptions extends DecisionOptions {
+  /** You have undone what the call did, which frees its key. Default: false. */
+  readonly undone?: boolean
 }
 
 interface ListOptions extends RequestOptions {
   /** Default: every call that needs a person. */
-  readonly status?: 'awaiting_approval' | 'suspended' | 'outcome_unknown' | 'running'
+  readonly status?: 'awaiting_approval' | 'suspended' | 'outcome_unknown' | 'incomplete' | 'running'
 }
 
 /** The envelope that a decision was made on. */
 type Seen = Pick<Envelope, 'call_id' | 'version'>
-type Verdict = { outcome: 'succeeded'; output: unknown } | { outcome: 'not_executed' }
+/** With `step` it is about that open step alone, and `output` is the step's result. */
+type Verdict = ({ outcome: 'succeeded'; output: unknown } | { outcome: 'not_executed' }) & { step?: string }
 
 /** An envelope whose `status` tells the compiler whether it has an output. */
 type Result<Output> = Envelope<Output> & { key: string } & (
@@ -51,10 +62,16 @@ export interface Client<Tools extends ToolMap<Tools> = AnyTools> {
   /** The call that holds a business key. */
   find(tool: string, businessKey: string, options?: RequestOptions): Promise<CallDetails | undefined>
   approve(call: Seen, options?: DecisionOptions): Promise<Envelope>
-  reject(call: Seen, options?: DecisionOptions): Promise<Envelope>
+  reject(call: Seen, options?: RefusalOptions): Promise<Envelope>
   resolve(call: Seen, verdict: Verdict, options?: DecisionOptions): Promise<Envelope>
   resume(call: Seen, data: unknown, options?: WaitOptions): Promise<Envelope>
-  cancel(call: Pick<Seen, 'call_id'>, options?: DecisionOptions): Promise<Envelope>
+  cancel(call: Pick<Seen, 'call_id'>, options?: RefusalOptions): Promise<Envelope>
+  /** Lets an incomplete call go on from the step that failed. */
+  retry(call: Seen, options?: DecisionOptions): Promise<Envelope>
+  /** Takes an incomplete call off the list. */
+  dismiss(call: Seen, options?: DismissalOptions): Promise<Envelope>
+  /** Runs a call that was refused as `duplicate_call` after all. However often it is asked, that is one new call. */
+  repeat(refused: Pick<Seen, 'call_id'>, options?: WaitOptions): Promise<Envelope>
   /** Posts a message of AgentWorks's. It goes in and out as JSON text, so that no digit is lost. */
   interrupt(message: string, options?: WaitOptions): Promise<InterruptAnswer>
 }
@@ -81,7 +98,8 @@ export function createClient<Tools extends ToolMap<Tools> = AnyTools>(options: C
     const answer = await connection.send('POST', path, { ...options, body: JSON.stringify(data), endsAt })
     if (!answer.envelope) throw errorOf(answer)
     // What moved the call on may have been this very decision, in the attempt whose answer was lost.
-    const mayBeOurs = answer.followsLoss && answer.envelope.error?.code === 'wrong_state'
+    // A repeat is a call of its own, which a second attempt gets as a replay.
+    const mayBeOurs = action !== 'repeat' && answer.followsLoss && answer.envelope.error?.code === 'wrong_state'
     const now = mayBeOurs ? await getCall(connection, call_id, options) : undefined
     return follow(connection, now && now.version !== version ? now : answer.envelope, endsAt, options)
   }
@@ -120,10 +138,15 @@ export function createClient<Tools extends ToolMap<Tools> = AnyTools>(options: C
       (await read<CallPage>(`/calls?${new URLSearchParams({ tool, key })}`, 'calls', options)).calls[0],
 
     approve: (call, options) => decide('approve', call, { reason: options?.reason }, options),
-    reject: (call, options) => decide('reject', call, { reason: options?.reason }, options),
+    reject: (call, options) => decide('reject', call, wordsOf(options), options),
     resolve: (call, verdict, options) => decide('resolve', call, { ...verdict, reason: options?.reason }, options),
     resume: (call, data, options) => decide('resume', call, data, options),
-    cancel: ({ call_id }, options) => decide('cancel', { call_id }, { reason: options?.reason }, options),
+    cancel: ({ call_id }, options) => decide('cancel', { call_id }, wordsOf(options), options),
+    retry: (call, options) => decide('retry', call, { reason: options?.reason }, options),
+    dismiss: (call, options) => decide('dismiss', call, { reason: options?.reason, undone: options?.undone }, options),
+    repeat: ({ call_id }, options) => decide('repeat', { call_id }, undefined, options),
     interrupt: (message, options = {}) => answerInterrupt(connection, message, options),
   }
 }
+
+const wordsOf = ({ reason, message }: RefusalOptions = {}): object => ({ reason, message })

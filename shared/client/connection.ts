@@ -87,8 +87,8 @@ export class Connection {
 
       followsLoss ||= !answer || (answer.envelope ? answer.envelope.status !== 'rejected' : answer.http !== 429)
       if (attempt >= attempts) {
-        // A refusal says that nothing ran, which after a loss nobody knows.
-        if (answer && !followsLoss) return answer
+        // A refusal says that nothing ran, which after a loss nobody knows. An unknown outcome says no such thing.
+        if (answer && (!followsLoss || answer.envelope?.status === 'outcome_unknown')) return answer
         const last = answer ? describe(answer) : reasonOf(cause)
         throw new ClientError('no_answer', `${this.#url} gave no answer to ${method} ${path}: ${last}`, { cause })
       }

@@ -12,10 +12,13 @@ export interface WaitOptions extends RequestOptions {
 
 export const pathOf = (callId: string | null): string => `/calls/${encodeURIComponent(callId ?? '')}`
 
-/** A refusal is thrown, because it speaks of the look-up and must not pass for the state of the call. */
+/** A duplicate that was refused has a record, and so a version. A refusal without one speaks only of the look-up. */
+export const isLookUpRefused = ({ status, version }: Partial<Envelope>): boolean => status === 'rejected' && !version
+
+/** A refused look-up is thrown, because it must not pass for the state of the call. */
 export async function getCall(connection: Connection, id: string | null, options: RequestOptions): Promise<Envelope> {
   const answer = await connection.send('GET', pathOf(id), options)
-  if (!answer.envelope || answer.envelope.status === 'rejected') throw errorOf(answer)
+  if (!answer.envelope || isLookUpRefused(answer.envelope)) throw errorOf(answer)
   return answer.envelope
 }
 
