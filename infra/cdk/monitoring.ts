@@ -55,6 +55,11 @@ export class Monitoring extends Construct {
         gauge('Unresolved'),
         'A write may or may not have happened. See: pertool calls list',
       ),
+      this.#alarm(
+        'Incomplete',
+        gauge('Incomplete'),
+        'A call is half done, or approved and not done. See: pertool calls list --status incomplete',
+      ),
       this.#alarm('Stuck', gauge('Stuck'), 'A call has been queued for 15 minutes. See: pertool calls list'),
       this.#alarm('Undelivered', gauge('Undelivered'), 'An answer could not be posted. See: pertool calls list'),
       this.#alarm('ServerErrors', api.metricServerError({ statistic: 'Sum', period }), 'The API answered with a 5xx'),
@@ -86,7 +91,9 @@ export class Monitoring extends Construct {
           graph('Replays, refusals and unknown outcomes', sum('Replays'), sum('Refusals'), sum('UnknownOutcomes')),
           graph(
             'Waiting for a person',
-            ...(['AwaitingApproval', 'Suspended', 'Unresolved', 'Stuck', 'Undelivered'] as const).map(gauge),
+            ...(['AwaitingApproval', 'Suspended', 'Unresolved', 'Incomplete', 'Stuck', 'Undelivered'] as const).map(
+              gauge,
+            ),
           ),
         ],
       ],

@@ -12,6 +12,7 @@ test.each([
   [failed('timeout', ''), { Errors: 1 }],
   [rejected('throttled', ''), { Throttles: 1 }],
   [rejected('invalid_arguments', ''), { Refusals: 1 }],
+  [rejected('duplicate_call', ''), { Refusals: 1 }],
   [unknown(''), { UnknownOutcomes: 1 }],
   [{ ...unknown(''), replayed: true }, { Replays: 1 }],
 ])("%j is counted in CloudWatch's embedded format, for its tool and for the deployment", (outcome, counted) => {
