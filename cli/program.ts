@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module'
 import { Argument, Command, InvalidArgumentError, Option } from 'commander'
+import type { ACTIONS } from '../shared/router/routes.ts'
 import { addOperations, anywhere, JSON_ONLY } from './operations.ts'
 
 /** Every command and flag. A command's code is loaded when it runs, so that none pays for the CDK but `synth`. */
@@ -138,25 +139,27 @@ export function createProgram(): Command {
 function addCalls(program: Command): void {
   const calls = program.command('calls').description('see and decide the calls in the ledger, as an operator')
   const load = (): Promise<typeof import('./commands/calls.ts')> => import('./commands/calls.ts')
-  const command = (name: string, description: string): Command =>
+  const command = (name: string, description: string, caller = "an operator of the call's tool"): Command =>
     anywhere(calls.command(name))
       .description(description)
-      .option('--caller <name>', 'whose key to use (default: the first operator)')
+      .option('--caller <name>', `whose key to use (default: ${caller})`)
       .option(...JSON_ONLY)
-  const decision = (name: 'approve' | 'reject' | 'resolve' | 'resume' | 'cancel', description: string): Command =>
+  const decision = (name: (typeof ACTIONS)[number], description: string): Command =>
     command(name, description)
       .argument('<id>')
       .option('--version <number>', 'the version that you decided on (default: the present one)')
       .option('--user <name>', 'who decides (default: your login)')
       .action(async (id, ...rest) => (await load()).decide(name, id, rest.at(-2), rest.slice(0, -2)))
-  const REASON = ['--reason <text>', 'kept with the decision'] as const
+  const REASON = ['--reason <text>', 'kept with the decision; no model sees it'] as const
+  const MESSAGE = ['--message <text>', 'what the model is told'] as const
 
-  command('list', 'the calls that need a person')
+  command('list', 'the calls that need a person', 'each operator')
     .addOption(
       new Option('--status <status>').choices([
         'awaiting_approval',
         'suspended',
         'outcome_unknown',
+        'incomplete',
         'running',
         'undelivered',
       ]),
@@ -169,21 +172,30 @@ function addCalls(program: Command): void {
     .argument('<tool>')
     .argument('<key>', 'the key, or for a key with a template the arguments as JSON')
     .action(async (tool, key, options) => (await load()).find(tool, key, options))
-  for (const [name, action, description] of [
-    ['redeliver', 'retry', 'try again to post an answer that was given up on'],
-    ['dismiss', 'dismiss', 'take such an answer off the list'],
-  ] as const) {
-    command(name, description)
-      .argument('<delivery>')
-      .action(async (id, options) => (await load()).decideDelivery(action, id, options))
-  }
+  command('repeat', 'run a call that was refused as duplicate_call after all', 'the first caller that is no operator')
+    .argument('<id>', "the refused call's")
+    .action(async (id, options) => (await load()).repeat(id, options))
+  command('redeliver', 'try again to post an answer that was given up on')
+    .argument('<delivery>')
+    .action(async (id, options) => (await load()).decideDelivery('retry', id, options))
   decision('approve', 'let a waiting call run').option(...REASON)
-  decision('reject', 'refuse a waiting call').option(...REASON)
-  decision('cancel', 'end a waiting call, or signal a long one that runs').option(...REASON)
+  decision('reject', 'refuse a waiting call')
+    .option(...REASON)
+    .option(...MESSAGE)
+  decision('cancel', 'end a waiting call, or signal a long one that runs')
+    .option(...REASON)
+    .option(...MESSAGE)
   decision('resume', 'answer a suspended call').argument('[json]', 'the resume data')
   decision('resolve', 'say what became of a call whose outcome is unknown')
     .addArgument(new Argument('<outcome>').choices(['succeeded', 'not_executed']))
     .argument('[json]', 'with succeeded, the output')
+    .option('--step <name>', 'settle only this open step; the JSON is then its result')
+    .option(...REASON)
+  decision('retry', 'let an incomplete call go on from the step that failed, or post a delivery again').option(
+    ...REASON,
+  )
+  decision('dismiss', 'take an incomplete call, or a delivery, off the list')
+    .option('--undone', 'you have undone what the call did, which frees its key')
     .option(...REASON)
 }
 

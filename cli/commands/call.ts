@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto'
 import { text } from 'node:stream/consumers'
 import type { Where } from '../target/deployment.ts'
-import { report, senderTo, untilEnded } from '../target/requests.ts'
+import { senderTo, untilEnded } from '../target/requests.ts'
 import { agentOf, withTarget } from '../target/target.ts'
 import { CommandError } from '../terminal/command-error.ts'
 import { shellQuote } from '../terminal/print.ts'
+import { report } from './calls/report.ts'
 
 interface Options extends Where {
   key?: string
@@ -24,7 +25,7 @@ export async function call(tool: string, json: string | undefined, options: Opti
     const first = await send('POST', `/tools/${encodeURIComponent(tool)}`, body).catch((error: Error) => {
       throw new CommandError(`${error.message.trim()}. ${advice}`)
     })
-    report(await untilEnded(send, first, options), options)
+    report(await untilEnded(target, send, first, options), options)
     if (first.status === 'outcome_unknown' && !first.call_id) console.error(advice)
   })
 }

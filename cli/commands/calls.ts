@@ -1,12 +1,17 @@
 import type { CallPage } from '../../shared/router/calls.ts'
-import type { CallDetails } from '../../shared/router/envelope.ts'
-import type { ACTIONS } from '../../shared/router/routes.ts'
+import type { CallDetails, Envelope } from '../../shared/router/envelope.ts'
+import type { ACTIONS, DELIVERY_ACTIONS } from '../../shared/router/routes.ts'
 import type { Where } from '../target/deployment.ts'
-import { bodyOf, get, listAll, loginName } from '../target/operator.ts'
-import { report, type Send, senderTo, untilEnded } from '../target/requests.ts'
-import { operatorOf, withTarget } from '../target/target.ts'
+import { bodyOf, get, isDeliveryId, loginName } from '../target/operator.ts'
+import { askOverseer, candidatesOf, hasEveryTool, listOverseen, overseerOf } from '../target/operator-choice.ts'
+import { senderTo, untilEnded } from '../target/requests.ts'
+import { agentOf, type Target, withTarget } from '../target/target.ts'
 import { CommandError } from '../terminal/command-error.ts'
-import { printable, printJson, table } from '../terminal/print.ts'
+import { printJson } from '../terminal/print.ts'
+import { callTable, listTable } from './calls/print.ts'
+import { report } from './calls/report.ts'
+
+type Action = (typeof ACTIONS)[number]
 
 interface Options extends Where {
   caller?: string
@@ -15,39 +20,33 @@ interface Options extends Where {
   status?: string
   version?: string
   reason?: string
+  message?: string
+  step?: string
+  undone?: boolean
 }
 
-/** The error that a call has when the decision has done what it should. */
-const INTENDED: Record<string, string> = { reject: 'denied', cancel: 'cancelled', not_executed: 'crashed' }
-
-const asOperator = <Result>(options: Options, use: (send: Send) => Promise<Result>): Promise<Result> =>
-  withTarget(process.cwd(), options, async (target) =>
-    use(await senderTo(target, options.caller ?? operatorOf(target.callers), { user: options.user })),
-  )
+const onTarget = <Result>(options: Options, use: (target: Target) => Promise<Result>): Promise<Result> =>
+  withTarget(process.cwd(), options, use)
 
 export async function list(options: Options): Promise<void> {
-  const calls = await asOperator(options, (send) => listAll(send, options.status))
-  if (options.json) return printJson(calls)
-  const rows = calls.map((call) => [
-    call.delivery?.id ?? call.call_id ?? '',
-    `v${call.version}`,
-    call.delivery ? 'undelivered' : call.status,
-    (call.delivery
-      ? `${call.tool} to ${call.delivery.platform}: ${call.delivery.error}`
-      : JSON.stringify(call.input)
-    ).replace(/(?<=^.{80}).+/, '…'),
-  ])
-  console.log(table(rows) || (options.status ? `No call is ${options.status}.` : 'No call needs a person.'))
+  await onTarget(options, async (target) => {
+    const calls = await listOverseen(target, options, options.status)
+    if (options.json) printJson(calls)
+    else console.log(listTable(calls) || (options.status ? `No call is ${options.status}.` : 'No call needs a person.'))
+
+    const names = candidatesOf(target.callers, options.caller)
+    if (!names.some((name) => hasEveryTool(target.callers, name)))
+      console.error(`This covers only the tools of ${names.join(', ')}. Other tools may have calls too.`)
+  })
 }
 
 export async function show(id: string, options: Options): Promise<void> {
-  printCall(await asOperator(options, (send) => get(send, `/calls/${encodeURIComponent(id)}`)), options)
+  printCall((await onTarget(options, (target) => overseerOf(target, options, id))).call, options)
 }
 
 export async function find(tool: string, key: string, options: Options): Promise<void> {
-  const { calls } = await asOperator(options, (send) =>
-    get<CallPage>(send, `/calls?${new URLSearchParams({ tool, key })}`),
-  )
+  const path = `/calls?${new URLSearchParams({ tool, key })}`
+  const { calls } = await onTarget(options, (target) => askOverseer<CallPage>(target, options, 'GET', path))
   if (calls[0]) return printCall(calls[0], options)
   throw new CommandError(
     `The ledger has no call of ${tool} with the key ${key}: there was none, or its record has expired.`,
@@ -55,32 +54,60 @@ export async function find(tool: string, key: string, options: Options): Promise
 }
 
 export async function decide(
-  action: (typeof ACTIONS)[number],
+  action: Action,
   id: string,
   options: Options,
   args: (string | undefined)[],
 ): Promise<void> {
-  const body = action === 'resume' ? args[0] : bodyOf(options.reason, ...(action === 'resolve' ? args : []))
-  await asOperator({ user: loginName(), ...options }, async (send) => {
+  if ((action === 'retry' || action === 'dismiss') && isDeliveryId(id)) return decideDelivery(action, id, options)
+  const body = action === 'resume' ? args[0] : bodyOf({ ...options, outcome: args[0] }, args[1])
+  await onTarget(options, async (target) => {
+    const { send, call } = await overseerOf(target, { user: loginName(), ...options }, id)
     const path = `/calls/${encodeURIComponent(id)}`
-    const version = options.version ?? presentVersion(await get<CallDetails>(send, path), action)
+    const version = options.version ?? presentVersion(call, action)
     const decided = await send('POST', `${path}/${action}?${new URLSearchParams({ version })}`, body)
-    const envelope = action === 'cancel' ? decided : await untilEnded(send, decided, options)
-    report(envelope, options, INTENDED[action === 'resolve' ? (args[0] ?? '') : action])
-    if (!options.json && envelope.status === 'running')
+    const ended = action === 'cancel' ? decided : await untilEnded(target, send, decided, options)
+
+    // Only a call's details tell an incomplete call from one that has simply failed.
+    const details =
+      ended.status === 'failed' && !options.json ? await get<CallDetails>(send, path).catch(() => {}) : undefined
+    const shown = details?.version === ended.version ? details : ended
+    report(shown, options, isIntended(action, ended, Number(version)))
+    if (!options.json && action === 'cancel' && ended.status === 'running')
       console.error('The tool has been told, and has not stopped yet.')
   })
 }
 
-export async function decideDelivery(action: 'retry' | 'dismiss', id: string, options: Options): Promise<void> {
-  const reply = await asOperator(options, (send) => send('POST', `/deliveries/${encodeURIComponent(id)}/${action}`))
-  if (reply.error) throw new CommandError(`${reply.error.code}: ${printable(reply.error.message)}`)
+/** Whether it was the decision itself that gave the call its error, rather than a run that followed. */
+const isIntended = (action: Action, { status, version, error }: Envelope, decidedOn: number): boolean =>
+  action === 'cancel' ? error?.code === 'cancelled' : status !== 'rejected' && version === decidedOn + 1
+
+/** Only the refused call's own caller may repeat it, so this is no operator's command. */
+export async function repeat(id: string, options: Options): Promise<void> {
+  await onTarget(options, async (target) => {
+    const send = await senderTo(target, options.caller ?? agentOf(target.callers))
+    const first = await send('POST', `/calls/${encodeURIComponent(id)}/repeat`)
+    report(await untilEnded(target, send, first, options), options)
+    if (!options.json && first.error?.code === 'unknown_call')
+      console.error('Only the caller that made the refused call can repeat it. Name that one with --caller.')
+  })
+}
+
+export async function decideDelivery(
+  action: (typeof DELIVERY_ACTIONS)[number],
+  id: string,
+  options: Options,
+): Promise<void> {
+  const flag = (['undone', 'reason', 'version'] as const).find((name) => options[name] !== undefined)
+  if (flag) throw new CommandError(`--${flag} is for a call, and ${id} is a delivery. Leave it out.`, 2)
+  const path = `/deliveries/${encodeURIComponent(id)}/${action}`
+  const reply = await onTarget(options, (target) => askOverseer(target, options, 'POST', path))
   if (options.json) printJson(reply)
   else console.log(action === 'retry' ? 'It will be posted again.' : 'It is off the list.')
 }
 
 /** If the call has had such a decision before, this may be that command again, and must not land on a later state. */
-function presentVersion({ version, decisions }: CallDetails, action: string): string {
+function presentVersion({ version, decisions = [] }: Partial<CallDetails>, action: Action): string {
   if (action === 'cancel' || !decisions.some((decision) => decision.action === action)) return String(version)
   throw new CommandError(
     `This call has had a ${action} before. Look at it with calls show, and if you mean another, add --version ${version}.`,
@@ -88,28 +115,7 @@ function presentVersion({ version, decisions }: CallDetails, action: string): st
   )
 }
 
-function printCall(call: CallDetails, options: Options): void {
-  if (options.json) return printJson(call)
-  const json = (value: unknown): string | undefined => JSON.stringify(value)
-  const facts = {
-    call: call.call_id,
-    status: `${call.status}, version ${call.version}`,
-    from: [call.caller, call.user, call.session_id].filter(Boolean).join(', '),
-    input: json(call.input),
-    output: json(call.output),
-    asks: json(call.suspended),
-    error: call.error && `${call.error.code}: ${call.error.message}`,
-    steps: json(call.steps),
-    expires: call.expires_at,
-  }
-  const events = [
-    ...call.decisions.map(({ at, action, caller, user, reason }) => [
-      at,
-      `${action} by ${caller}${user ? ` (${user})` : ''}${reason ? `: ${reason}` : ''}`,
-    ]),
-    ...call.history.map(({ at, state }) => [at, state]),
-  ].sort(([a = ''], [b = '']) => a.localeCompare(b))
-  console.log(
-    `${table(Object.entries(facts).flatMap(([name, value]) => (value ? [[name, value]] : [])))}\n\n${table(events)}`,
-  )
+function printCall(call: Envelope & Partial<CallDetails>, options: Options): void {
+  if (options.json) printJson(call)
+  else console.log(callTable(call))
 }

@@ -3,6 +3,7 @@ import { parseCallId } from '../../shared/call/identity.ts'
 import { type Member, openDeployment, type Where } from '../target/deployment.ts'
 import { fieldsOf, type LogLine } from '../target/log-line.ts'
 import { toolIn } from '../target/target.ts'
+import { toolNamed } from '../target/tool-names.ts'
 import { CommandError } from '../terminal/command-error.ts'
 import { printable } from '../terminal/print.ts'
 
@@ -24,7 +25,7 @@ export async function logs(name: string, options: Options): Promise<void> {
   const deployment = await openDeployment(process.cwd(), options)
   const { tools } = (await loadProject('.', deployment.stage)).manifest
   const isService = (name === 'router' || name === 'sweeper') && !tools.some((tool) => tool.name === name)
-  const member: Member = isService ? name : toolIn(tools, name)
+  const member: Member = isService ? name : (toolNamed(tools, name) ?? toolIn(tools, name))
 
   const since = Math.max(0, Date.now() - (options.since ?? (callId ? CALL_MS : HOUR_MS)))
   let isEmpty = true

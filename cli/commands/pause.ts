@@ -1,30 +1,31 @@
 import { loadProject } from '../../infra/compiler/project.ts'
 import { mayWait, type ToolSpec } from '../../shared/manifest.ts'
 import { type Deployment, openDeployment, type Where } from '../target/deployment.ts'
-import { listAll } from '../target/operator.ts'
-import { senderTo } from '../target/requests.ts'
-import { operatorOf, toolIn, withTargetOf } from '../target/target.ts'
+import { listOverseen, operatorsOf } from '../target/operator-choice.ts'
+import { toolIn, withTargetOf } from '../target/target.ts'
+import { namesOf, toolNamed } from '../target/tool-names.ts'
 import { CommandError } from '../terminal/command-error.ts'
 
 async function open(name: string, where: Where): Promise<{ deployment: Deployment; tool: ToolSpec }> {
   const deployment = await openDeployment(process.cwd(), where)
   const { manifest } = await loadProject('.', deployment.stage)
-  return { deployment, tool: toolIn(manifest.tools, name) }
+  return { deployment, tool: toolNamed(manifest.tools, name) ?? toolIn(manifest.tools, name) }
 }
 
 export async function pause(name: string, where: Where): Promise<void> {
   const { deployment, tool } = await open(name, where)
   await deployment.pause(tool)
   console.log(
-    `Paused ${name} in ${deployment.name}. Running calls finish, waiting ones are kept, new ones are throttled.`,
+    `Paused ${tool.name} in ${deployment.name}. Running calls finish, waiting ones are kept, new ones are throttled.`,
   )
 }
 
 export async function unpause(name: string, where: Where): Promise<void> {
   const { deployment, tool } = await open(name, where)
   await deployment.unpause(tool)
-  if (tool.concurrency === 0) throw new CommandError(`${name} has concurrency: 0, so it still cannot run. Raise that.`)
-  console.log(`Unpaused ${name} in ${deployment.name}.`)
+  if (tool.concurrency === 0)
+    throw new CommandError(`${tool.name} has concurrency: 0, so it still cannot run. Raise that.`)
+  console.log(`Unpaused ${tool.name} in ${deployment.name}.`)
   if (!mayWait(tool)) return
 
   // The sweeper's tries of a queued call have grown up to an hour apart during the pause.
@@ -40,8 +41,9 @@ export async function unpause(name: string, where: Where): Promise<void> {
 
 const queuedCalls = (deployment: Deployment, tool: ToolSpec): Promise<string[]> =>
   withTargetOf(process.cwd(), deployment, async (target) => {
-    const calls = await listAll(await senderTo(target, operatorOf(target.callers)), 'running')
-    return calls
-      .filter((call) => call.tool === tool.name && call.history.at(-1)?.state === 'queued')
+    const [caller] = operatorsOf(target.callers, tool.name)
+    if (!caller) throw new CommandError(`No caller is an operator of ${tool.name}. Add one, or widen one's tools.`)
+    return (await listOverseen(target, { caller }, 'running'))
+      .filter((call) => namesOf(tool).includes(call.tool) && call.history.at(-1)?.state === 'queued')
       .flatMap((call) => call.call_id ?? [])
   })

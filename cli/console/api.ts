@@ -68,6 +68,14 @@ export interface TrialResult {
   readonly issues: readonly Issue[]
   readonly callId?: string
   readonly isReplay: boolean
+  /** It failed after some of its steps had acted. */
+  readonly isIncomplete?: boolean
+}
+
+/** Runs a trial that was refused as a duplicate after all. */
+export interface Repeat {
+  readonly callId: string
+  readonly caller: string
 }
 
 /** What one request about a call was answered with. */
@@ -116,17 +124,34 @@ export interface CallStory {
 export interface Inbox {
   readonly calls: readonly CallDetails[]
   readonly hasMore: boolean
+  /** Some of the calls that pertool is retrying. They need nobody yet, but can be cancelled. */
+  readonly retrying: readonly CallDetails[]
 }
 
+export const DECISIONS = [
+  'approve',
+  'reject',
+  'resume',
+  'cancel',
+  'succeeded',
+  'not_executed',
+  'retry',
+  'dismiss',
+  'undone',
+  'redeliver',
+] as const
+
 export interface Decision {
-  readonly action: 'approve' | 'reject' | 'resume' | 'cancel' | 'succeeded' | 'not_executed' | 'retry' | 'dismiss'
-  /** A call's, or for the last two actions a delivery's. */
+  readonly action: (typeof DECISIONS)[number]
+  /** A call's, or with `redeliver` and `dismiss` a delivery's. */
   readonly id: string
   /** The one that was in view. */
   readonly version: number
-  /** The caller that made the call, which may not approve it. */
-  readonly maker: string
   readonly reason?: string
+  /** For the model, with `reject` and `cancel`. */
+  readonly message?: string
+  /** The open step that `succeeded` or `not_executed` is about. */
+  readonly step?: string
   /** JSON text: the resume data, or the output. */
   readonly json?: string
 }

@@ -3,12 +3,12 @@ import { type Context, Hono } from 'hono'
 import * as z from 'zod'
 import { BuildError } from '../../infra/compiler/problems.ts'
 import { CommandError } from '../terminal/command-error.ts'
-import { API, type Decision, DOORS, type Trial } from './api.ts'
+import { API, DECISIONS, type Decision, DOORS, type Repeat, type Trial } from './api.ts'
 import { decide, inboxOf, storyOf } from './calls.ts'
 import { fromPage, sameSite, sealed } from './guard.ts'
 import type { Subject } from './subject.ts'
 import { factsOf, overviewOf } from './tools.ts'
-import { curlOf, sendTrial } from './trial.ts'
+import { curlOf, repeatTrial, sendTrial } from './trial.ts'
 
 /** By their paths. `npm run build` makes them from `page/`. */
 const ASSETS = {
@@ -19,6 +19,7 @@ const ASSETS = {
 } as const
 
 const text = z.string()
+const id = text.regex(/^[\w.-]{8,200}$/)
 const trial: z.ZodType<Trial> = z.object({
   tool: text.min(1),
   arguments: text,
@@ -27,12 +28,14 @@ const trial: z.ZodType<Trial> = z.object({
   user: text,
   key: text.min(1),
 })
+const repeat: z.ZodType<Repeat> = z.object({ callId: id, caller: text })
 const decision: z.ZodType<Decision> = z.object({
-  action: z.enum(['approve', 'reject', 'resume', 'cancel', 'succeeded', 'not_executed', 'retry', 'dismiss']),
-  id: text.regex(/^[\w.-]{8,200}$/),
+  action: z.enum(DECISIONS),
+  id,
   version: z.int().nonnegative(),
-  maker: text,
   reason: text.optional(),
+  message: text.optional(),
+  step: text.optional(),
   json: text.optional(),
 })
 
@@ -53,6 +56,7 @@ export function createConsole(subject: Subject): Hono {
     c.json(await factsOf(subject, c.req.query('name') ?? '', c.req.query('lang') === 'zh' ? 'zh' : 'en')),
   )
   app.post(`${API}/trial`, async (c) => c.json(await sendTrial(subject.target(), await bodyOf(c, trial))))
+  app.post(`${API}/repeat`, async (c) => c.json(await repeatTrial(subject.target(), await bodyOf(c, repeat))))
   app.post(`${API}/curl`, async (c) => c.json(curlOf(subject.target(), await bodyOf(c, trial), subject.flags)))
   app.get(`${API}/calls`, (c) => c.json(subject.journal?.calls() ?? []))
   app.get(`${API}/call`, async (c) => c.json(await storyOf(subject, c.req.query('key') ?? '')))

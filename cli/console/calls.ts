@@ -1,8 +1,9 @@
 import { parseCallId } from '../../shared/call/identity.ts'
 import type { CallDetails, Envelope } from '../../shared/router/envelope.ts'
-import { bodyOf, get, listAll, loginName } from '../target/operator.ts'
-import { type Send, senderTo } from '../target/requests.ts'
-import { operatorOf, operatorsOf, type Target } from '../target/target.ts'
+import { bodyOf, isDeliveryId, loginName } from '../target/operator.ts'
+import { askOverseer, type Choice, listOverseen, overseerOf } from '../target/operator-choice.ts'
+import type { Target } from '../target/target.ts'
+import { toolNamed } from '../target/tool-names.ts'
 import { CommandError } from '../terminal/command-error.ts'
 import type { CallStory, Decision, Inbox, LogEntry } from './api.ts'
 import { entryOf } from './journal.ts'
@@ -12,32 +13,46 @@ const MAX_INBOX_CALLS = 100
 const MAX_LOG_LINES = 500
 const HOUR_MS = 60 * 60_000
 
-const asOperator = (target: Target, name = operatorOf(target.callers)): Promise<Send> =>
-  senderTo(target, name, { user: loginName() })
-
-/** Another operator than the call's maker if there is one, since no caller may approve or reject its own call. */
-function deciderOf({ callers }: Target, { action, maker }: Decision): string {
-  const decider = operatorsOf(callers).find((name) => name !== maker) ?? operatorOf(callers)
-  if (decider !== maker || (action !== 'approve' && action !== 'reject')) return decider
-  throw new CommandError(
-    `${maker} made this call, so it cannot ${action} it, and it is the only operator. Add another to callers in pertool.config.ts.`,
-  )
-}
+const asLogin = (): Choice => ({ user: loginName() })
 
 export async function inboxOf(target: Target): Promise<Inbox> {
-  const calls = await listAll(await asOperator(target), '', MAX_INBOX_CALLS + 1)
-  return { calls: calls.slice(0, MAX_INBOX_CALLS), hasMore: calls.length > MAX_INBOX_CALLS }
+  const calls = await listOverseen(target, asLogin(), '', MAX_INBOX_CALLS + 1)
+  // One page will do: queued calls come first, and a busy stack has no end of running ones.
+  const running = await listOverseen(target, asLogin(), 'running', 1)
+  return {
+    calls: calls.slice(0, MAX_INBOX_CALLS),
+    hasMore: calls.length > MAX_INBOX_CALLS,
+    retrying: running.filter(({ retry_at, call_id }) => retry_at && !calls.some((call) => call.call_id === call_id)),
+  }
 }
 
 export async function decide(target: Target, decision: Decision): Promise<Partial<Envelope>> {
-  const { action, id, version, reason, json } = decision
-  const send = await asOperator(target, deciderOf(target, decision))
-  if (action === 'retry' || action === 'dismiss') return send('POST', `/deliveries/${id}/${action}`)
+  const { action, id, version, reason, message, step, json } = decision
+  if (isDeliveryId(id))
+    return askOverseer(target, asLogin(), 'POST', `/deliveries/${id}/${action === 'redeliver' ? 'retry' : action}`)
+
+  const { name, send, call } = await overseerOf(target, asLogin(), id)
+  if (name === call.caller && (action === 'approve' || action === 'reject'))
+    throw new CommandError(
+      `${name} made this call, so it cannot ${action} it, and it is the only operator of ${call.tool}. Add another to callers in pertool.config.ts.`,
+    )
   const post = (route: string, body?: string): Promise<Envelope> =>
     send('POST', `/calls/${id}/${route}?version=${version}`, body)
-  if (action === 'resume') return post(action, json?.trim() || '{}')
-  if (action === 'succeeded') return post('resolve', bodyOf(reason, action, json?.trim() || undefined))
-  return action === 'not_executed' ? post('resolve', bodyOf(reason, action)) : post(action, bodyOf(reason))
+  switch (action) {
+    case 'resume':
+      return post(action, json?.trim() || '{}')
+    case 'succeeded':
+      return post('resolve', bodyOf({ outcome: action, step, reason }, json?.trim() || undefined))
+    case 'not_executed':
+      return post('resolve', bodyOf({ outcome: action, step, reason }))
+    case 'undone':
+      return post('dismiss', bodyOf({ reason, undone: true }))
+    case 'reject':
+    case 'cancel':
+      return post(action, bodyOf({ reason, message }))
+    default:
+      return post(action, bodyOf({ reason }))
+  }
 }
 
 /** `key` is a recent call's, or any call's id. As much is told as can be found. */
@@ -59,11 +74,14 @@ export async function storyOf(subject: Subject, key: string): Promise<CallStory>
   return { callId, recent, details, logs: lines, problem }
 }
 
-const detailsOf = async ({ target }: Subject, callId: string): Promise<CallDetails> =>
-  get(await asOperator(target()), `/calls/${callId}`)
+async function detailsOf({ target }: Subject, callId: string): Promise<CallDetails> {
+  const { name, call } = await overseerOf(target(), asLogin(), callId)
+  if (call.history) return call as CallDetails
+  throw new CommandError(`${name} made this call, but no operator has its tool. Add it to an operator's tools.`)
+}
 
 async function logsOf({ deployment, project }: Subject, callId: string, details?: CallDetails): Promise<LogEntry[]> {
-  const tool = project().manifest.tools.find(({ name }) => name === parseCallId(callId)?.tool)
+  const tool = toolNamed(project().manifest.tools, parseCallId(callId)?.tool)
   const beganAt = details?.history[0] ? Date.parse(details.history[0].at) : Date.now()
   const entries: LogEntry[] = []
   for await (const line of tool ? deployment.logs(tool, { since: beganAt - HOUR_MS, callId }) : [])

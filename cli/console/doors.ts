@@ -1,4 +1,4 @@
-import type { Issue } from '../../shared/call/errors.ts'
+import type { CallError } from '../../shared/call/errors.ts'
 import type { Door, Trial } from './api.ts'
 
 /** A reply's JSON, in whichever platform's format. */
@@ -6,7 +6,7 @@ import type { Door, Trial } from './api.ts'
 type Reply = any
 
 /** What a reply says of the call: its output as text, or what stands in the way. */
-export type Reading = { output: string } | { code: string; message?: string; issues?: readonly Issue[] }
+export type Reading = { output: string } | ({ code: string } & Partial<Omit<CallError, 'code'>>)
 
 interface Format {
   /** The arguments go in as the text that they are, so that no digit is lost. */

@@ -137,7 +137,8 @@ function summarize(lines: readonly Line[]): RecentCall {
   return {
     key: lines.reduce((oldest, line) => (line.number < oldest.number ? line : oldest)).key,
     callId: first.callId,
-    tool: first.tool,
+    // The router's line names what was asked for, which may be repeat_call or a former name.
+    tool: (lines.find(({ report }) => !report?.route) ?? first).tool,
     caller: first.report?.caller ?? last?.caller ?? undefined,
     at: beganAt(first),
     verdict: last ? (last.code ?? last.status) : 'running',

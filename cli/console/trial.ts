@@ -3,19 +3,35 @@ import { fetchFrom, headersOf } from '../target/requests.ts'
 import { callerIn, type Target } from '../target/target.ts'
 import { CommandError } from '../terminal/command-error.ts'
 import { shellQuote } from '../terminal/print.ts'
-import type { Trial, TrialResult } from './api.ts'
+import type { Door, Repeat, Trial, TrialResult } from './api.ts'
 import { FORMATS, type Reading, readEnvelope } from './doors.ts'
 
-export async function sendTrial(target: Target, trial: Trial): Promise<TrialResult> {
-  const { url, ...request } = requestOf(target, trial)
-  const key = await target.keyOf(trial.caller)
+interface Request {
+  readonly url: string
+  readonly headers: Record<string, string>
+  readonly body?: string
+}
+
+export const sendTrial = async (target: Target, trial: Trial): Promise<TrialResult> =>
+  resultOf(target, trial.caller, trial.door, requestOf(target, trial))
+
+export const repeatTrial = (target: Target, { callId, caller }: Repeat): Promise<TrialResult> =>
+  resultOf(target, caller, 'http', { url: `${target.url}/calls/${callId}/repeat`, headers: {} })
+
+async function resultOf(
+  target: Target,
+  caller: string,
+  door: Door,
+  { url, ...request }: Request,
+): Promise<TrialResult> {
+  const key = await target.keyOf(caller)
   const startedAt = performance.now()
   const response = await fetchFrom(url, key, { method: 'POST', ...request })
   const body = await response.text()
   const durationMs = Math.round(performance.now() - startedAt)
 
   const reply = parseReply(body)
-  const reading: Reading = FORMATS[trial.door].read(reply) ??
+  const reading: Reading = FORMATS[door].read(reply) ??
     readEnvelope(reply) ?? { code: 'unavailable', message: `${target.url} answered ${response.status}` }
   return {
     httpStatus: response.status,
@@ -25,7 +41,12 @@ export async function sendTrial(target: Target, trial: Trial): Promise<TrialResu
     isReplay: response.headers.get('pertool-replayed') === 'true' || reply.replayed === true,
     ...('output' in reading
       ? { verdict: 'succeeded', output: reading.output, issues: [] }
-      : { verdict: reading.code, message: reading.message, issues: reading.issues ?? issuesIn(reading) }),
+      : {
+          verdict: reading.code,
+          message: reading.message,
+          issues: reading.issues ?? issuesIn(reading),
+          isIncomplete: reading.finished_steps && reading.code !== 'outcome_unknown',
+        }),
   }
 }
 
@@ -40,7 +61,7 @@ export function curlOf(target: Target, trial: Trial, flags: string): string {
   ].join(' \\\n  ')
 }
 
-function requestOf(target: Target, trial: Trial): { url: string; headers: Record<string, string>; body: string } {
+function requestOf(target: Target, trial: Trial): Required<Request> {
   callerIn(target.callers, trial.caller)
   const given = trial.arguments.trim() || '{}'
   try {

@@ -1,5 +1,6 @@
 import { findToolFiles } from '../../infra/compiler/files.ts'
 import type { Deployment } from '../target/deployment.ts'
+import { namesOf } from '../target/tool-names.ts'
 import { readSecret, writeSecret } from './dotenv.ts'
 import { readKeys, writeKeys } from './keys.ts'
 import { readLogs } from './logs.ts'
@@ -20,8 +21,11 @@ export function localDeployment(root: string): Deployment {
       return `Set ${name} in .env${process.env[name] ? ', but the environment variable of that name comes first' : ''}`
     },
     async *logs(member, { since, callId = '' }) {
-      const source = typeof member === 'string' ? { router: ROUTER, sweeper: SWEEPER }[member] : member.name
-      yield* readLogs(root, source).filter(({ at, text }) => at >= since && text.includes(callId))
+      const sources = typeof member === 'string' ? [{ router: ROUTER, sweeper: SWEEPER }[member]] : namesOf(member)
+      yield* sources
+        .flatMap((source) => readLogs(root, source))
+        .filter(({ at, text }) => at >= since && text.includes(callId))
+        .sort((a, b) => a.at - b.at)
     },
     pause: async (tool) => setPaused(root, PREFIX + tool.functionName, true),
     unpause: async (tool) => setPaused(root, PREFIX + tool.functionName, false),

@@ -96,6 +96,11 @@ export class LocalStack {
     return this.#functions?.pool(functionName)?.invoke(JSON.stringify(event))
   }
 
+  /** Has the sweeper attend to one call. */
+  async attend(callId: string): Promise<void> {
+    await this.invoke(SWEEPER, { callId })
+  }
+
   /** Kills a tool's processes, as a crash would. */
   kill(tool: string): void {
     this.#functions?.kill(tool)
@@ -146,7 +151,7 @@ export class LocalStack {
   }
 
   async #sweep(home: string): Promise<void> {
-    for (const callId of takeNudges(home)) await this.invoke(SWEEPER, { callId })
+    for (const callId of takeNudges(home)) await this.attend(callId)
     await this.invoke(SWEEPER, {})
   }
 

@@ -1,5 +1,6 @@
 // The requests of an operator, for the commands and the console.
 import { userInfo } from 'node:os'
+import { isLookUpRefused } from '../../shared/client/follow.ts'
 import type { CallPage } from '../../shared/router/calls.ts'
 import type { CallDetails, Envelope } from '../../shared/router/envelope.ts'
 import { CommandError } from '../terminal/command-error.ts'
@@ -8,10 +9,13 @@ import type { Send } from './requests.ts'
 
 export async function get<Reply>(send: Send, path: string): Promise<Reply> {
   const reply = await send<Reply & Partial<Envelope>>('GET', path)
-  if (reply.status === 'rejected')
-    throw new CommandError(`${reply.error?.code}: ${printable(reply.error?.message ?? '')}`)
+  if (isLookUpRefused(reply)) throw refusalOf(reply)
   return reply
 }
+
+/** Its `cause` is the refusal's code. */
+export const refusalOf = ({ error }: Partial<Envelope>): CommandError =>
+  Object.assign(new CommandError(`${error?.code}: ${printable(error?.message ?? '')}`), { cause: error?.code })
 
 export async function listAll(send: Send, status = '', enough = Infinity): Promise<CallDetails[]> {
   const calls: CallDetails[] = []
@@ -23,9 +27,20 @@ export async function listAll(send: Send, status = '', enough = Infinity): Promi
   return calls
 }
 
+/** A delivery is an answer on its way to a platform. A call's id always has dots. */
+export const isDeliveryId = (id: string): boolean => /^errand_\w+$/.test(id)
+
+interface DecisionFields {
+  readonly outcome?: string
+  readonly step?: string
+  readonly reason?: string
+  readonly message?: string
+  readonly undone?: boolean
+}
+
 /** A decision's body. The output goes in as it was typed, so that no digit of it is lost. */
-export function bodyOf(reason: string | undefined, outcome?: string, output?: string): string {
-  const body = JSON.stringify({ outcome, reason })
+export function bodyOf({ outcome, step, reason, message, undone }: DecisionFields, output?: string): string {
+  const body = JSON.stringify({ outcome, step, reason, message, undone })
   if (output === undefined) return body
   try {
     JSON.parse(output)

@@ -3,13 +3,14 @@ import { type Identity, identityHeaders, toHeader } from '../../shared/call/head
 import { mapValues } from '../../shared/json/json.ts'
 import type { Envelope } from '../../shared/router/envelope.ts'
 import { CommandError } from '../terminal/command-error.ts'
-import { printable, printJson } from '../terminal/print.ts'
 import { flagsOf, type Where } from './deployment.ts'
 import type { Target } from './target.ts'
 
 const POLL_MS = 500
 /** In a row. A long call is asked about hundreds of times, so one question may well meet a throttle or a dead connection. */
 const MAX_FAILED_POLLS = 6
+/** As often as the sweeper of `dev` comes round. Only the sweeper starts a retry that the router has not waited for. */
+const POLLS_PER_SWEEP = 6
 
 export type Send = <Reply = Envelope>(method: 'GET' | 'POST', path: string, body?: string) => Promise<Reply>
 
@@ -45,11 +46,20 @@ export async function senderTo(target: Target, caller: string, identity: Identit
   }
 }
 
-/** Follows a call while it runs. That also keeps alive a stack that was started for this command alone. */
-export async function untilEnded(send: Send, first: Envelope, where: Where = {}): Promise<Envelope> {
+/**
+ * Follows a call while it runs. That also keeps alive a stack that was started for this command alone. A call may be
+ * retried for an hour, so it is left once it is seen to wait for a retry, which only an operator is shown.
+ */
+export async function untilEnded(
+  { attend }: Target,
+  send: Send,
+  first: Envelope,
+  where: Where = {},
+): Promise<Envelope> {
   let envelope = first
-  for (let failures = 0; envelope.status === 'running'; ) {
+  for (let failures = 0, polls = 1; envelope.status === 'running' && !('retry_at' in envelope); polls++) {
     await sleep(POLL_MS)
+    if (polls % POLLS_PER_SWEEP === 0) await attend?.(first.call_id ?? '')
     const seen = await send('GET', `/calls/${first.call_id}`).catch((error: Error) => error)
     // A refusal is about the question. Printed as the call's answer, it would say that nothing ran.
     if (!(seen instanceof Error) && seen.status !== 'rejected') {
@@ -63,19 +73,4 @@ export async function untilEnded(send: Send, first: Envelope, where: Where = {})
     }
   }
   return envelope
-}
-
-/** Prints how a call stands. It is a failure of the command if the call has an error, other than `expected`. */
-export function report(envelope: Envelope, options: { json?: boolean } & Where, expected?: string): void {
-  const { status, call_id, error } = envelope
-  if (error && error.code !== expected) process.exitCode = 1
-  if (options.json) return printJson(envelope)
-
-  if (status === 'succeeded') printJson(envelope.output)
-  else if (error) console.error(`${error.code}: ${printable(error.message)}`)
-  if (status === 'suspended') printJson(envelope.suspended)
-  const next = { awaiting_approval: 'approve', suspended: 'resume', outcome_unknown: 'resolve' }[status as string]
-  if (next && call_id)
-    console.error(`The call is ${status}. To go on: pertool calls ${next} ${call_id}${flagsOf(options)}`)
-  if (envelope.replayed) console.error('(replayed: the tool did not run again)')
 }

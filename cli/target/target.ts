@@ -11,6 +11,8 @@ export interface Target {
   readonly url: string
   readonly callers: Manifest['callers']
   keyOf(caller: string): Promise<string>
+  /** Only where no sweeper runs by itself: has it attend to this call. */
+  attend?(callId: string): unknown
 }
 
 export async function withTarget<Result>(
@@ -43,7 +45,7 @@ export async function withTargetOf<Result>(
     onLog: (_, line) => isNoteworthy(line) && console.error(line),
   })
   try {
-    return await use({ url: stack.url, callers, keyOf })
+    return await use({ url: stack.url, callers, keyOf, attend: (callId) => stack.attend(callId) })
   } finally {
     await stack.stop()
   }
@@ -71,16 +73,6 @@ export function toolIn(tools: readonly ToolSpec[], name: string): ToolSpec {
 export function agentOf(callers: Manifest['callers']): string {
   const names = Object.keys(callers)
   return names.find((name) => !callers[name]?.operator) ?? names[0] ?? ''
-}
-
-export const operatorsOf = (callers: Manifest['callers']): string[] =>
-  Object.keys(callers).filter((name) => callers[name]?.operator)
-
-export function operatorOf(callers: Manifest['callers']): string {
-  const [name] = operatorsOf(callers)
-  if (name === undefined)
-    throw new CommandError('No caller is an operator. Add one: callers: { operator: { operator: true } }')
-  return name
 }
 
 /** All but the lines that only repeat what the command is about to print. */

@@ -1,17 +1,23 @@
 import { ledgerPrefix } from '../../shared/aws/tables.ts'
-import type { CallRecord } from '../../shared/ledger/record.ts'
+import { type CallRecord, enteredAt } from '../../shared/ledger/record.ts'
+import { HEAD } from '../../shared/ledger/slots.ts'
+import type { FinishedStep } from '../../shared/ledger/step-rows.ts'
+import { ledgerNameOf, type ToolSpec } from '../../shared/manifest.ts'
 import type { Envelope } from '../../shared/router/envelope.ts'
 import { LEDGER_TABLE } from '../local/tables.ts'
 
 const MOMENTS = ['before the effect', 'after the effect'] as const
 
-export type Moment = (typeof MOMENTS)[number]
+export type Moment = (typeof MOMENTS)[number] | { readonly step: string }
 
 type Item = Partial<Record<string, { S?: string; N?: string; B?: string }>>
 
 interface Plan {
   readonly tool: string
+  /** Of its rows, which keep the first name that it had. */
+  readonly prefix: string
   readonly moment: Moment
+  readonly madeAt: number
   /** The parts of large records, by sort key. They are written before the row that counts them. */
   readonly chunks: Map<string, Buffer>
   /** The call that has taken its lease since the plan was made. */
@@ -20,8 +26,8 @@ interface Plan {
 }
 
 /**
- * Kills a tool's process at one of its two writes to the ledger: once its claim has landed, or as its result is on the
- * way. The process is waiting for the tables at both, so the moment is exact and the bundle needs no hook.
+ * Kills a tool's process at one of its writes to the ledger: once its claim has landed, or as its result or a step's is
+ * on the way. The process is waiting for the tables at each, so the moment is exact and the bundle needs no hook.
  */
 export class Crashes {
   readonly #kill: (tool: string) => void
@@ -32,25 +38,33 @@ export class Crashes {
   }
 
   /** Throws if there was nothing to kill, because a test of a crash must not pass without one. */
-  async during(tool: string, moment: Moment, request: () => Promise<Envelope>): Promise<Envelope> {
-    if (!MOMENTS.includes(moment))
-      throw new TypeError(`kill is ${JSON.stringify(moment)}. Use '${MOMENTS.join("' or '")}'.`)
+  async during(
+    spec: Pick<ToolSpec, 'name' | 'formerly'>,
+    moment: Moment,
+    request: () => Promise<Envelope>,
+  ): Promise<Envelope> {
+    const tool = spec.name
+    if (typeof moment === 'string' ? !MOMENTS.includes(moment) : typeof moment?.step !== 'string')
+      throw new TypeError(`kill is ${JSON.stringify(moment)}. Use '${MOMENTS.join("', '")}' or { step: 'its name' }.`)
     if (this.#plans.has(tool)) throw new Error(`Another call of ${tool} is about to be killed. Await that one first.`)
-    const plan: Plan = { tool, moment, chunks: new Map() }
+    const plan: Plan = { tool, prefix: ledgerPrefix(ledgerNameOf(spec)), moment, madeAt: Date.now(), chunks: new Map() }
     this.#plans.set(tool, plan)
     const envelope = await request().finally(() => this.#plans.delete(tool))
     if (plan.isDone) return envelope
-    throw new Error(`${tool} was not killed ${moment}: ${whyNot(envelope)}`)
+    const when = typeof moment === 'string' ? moment : `in the step ${moment.step}`
+    throw new Error(`${tool} was not killed ${when}: ${whyNot(envelope)}`)
   }
 
   async intercept(operation: string, body: string, send: () => Promise<boolean>): Promise<boolean> {
-    const { plan, record } = (operation === 'PutItem' && this.#plannedWrite(body)) || {}
+    const { plan, record, step } = (operation === 'PutItem' && this.#plannedWrite(body)) || {}
+    if (typeof plan?.moment === 'object' && plan.moment.step === step?.name) return this.#crash(plan)
     const isRunning = record?.state.name === 'running'
-    if (plan && record && !isRunning && record.id === plan.callId) return this.#crash(plan)
+    if (plan?.moment === 'after the effect' && record && !isRunning && record.id === plan.callId)
+      return this.#crash(plan)
 
     const isAccepted = await send()
-    // A duplicate's claim is refused, and starts nothing.
-    if (!plan || !isRunning || !isAccepted) return true
+    // A duplicate's claim is refused, and starts nothing. Nor does the note that it leaves on an earlier call.
+    if (!plan || !isRunning || !isAccepted || enteredAt(record) < plan.madeAt) return true
     plan.callId ??= record.id
     return plan.moment === 'before the effect' ? this.#crash(plan) : true
   }
@@ -61,17 +75,18 @@ export class Crashes {
     return false
   }
 
-  #plannedWrite(body: string): { plan: Plan; record?: CallRecord } | undefined {
+  #plannedWrite(body: string): { plan: Plan; record?: CallRecord; step?: FinishedStep } | undefined {
     const { TableName, Item: item }: { TableName: string; Item: Item } = JSON.parse(body)
-    const plan = [...this.#plans.values()].find(({ tool }) => item.pk?.S?.startsWith(ledgerPrefix(tool)))
+    const plan = [...this.#plans.values()].find(({ prefix }) => item.pk?.S?.startsWith(prefix))
     if (TableName !== LEDGER_TABLE || !plan || plan.isDone) return undefined
     if (item.bytes?.B) plan.chunks.set(item.sk?.S ?? '', Buffer.from(item.bytes.B, 'base64'))
 
     const parts = Array.from({ length: Number(item.chunks?.N ?? 0) }, (_, index) => `chunk#${item.stamp?.S}#${index}`)
     const json = item.json?.S ?? Buffer.concat(parts.flatMap((key) => plan.chunks.get(key) ?? [])).toString()
-    // The ledger also has rows that only point at a call.
     const row = json ? JSON.parse(json) : undefined
-    return { plan, record: row?.state?.name ? row : undefined }
+    if (item.sk?.S?.startsWith('step#')) return { plan, step: row }
+    // A row without a state only points at a call.
+    return { plan, record: item.sk?.S === HEAD && row?.state ? row : undefined }
   }
 }
 

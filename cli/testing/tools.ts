@@ -2,8 +2,10 @@ import { randomUUID } from 'node:crypto'
 import { resolve } from 'node:path'
 import { parseCallId } from '../../shared/call/identity.ts'
 import type { Envelope } from '../../shared/router/envelope.ts'
+import { overseerOf } from '../target/operator-choice.ts'
 import { senderTo, untilEnded } from '../target/requests.ts'
-import { agentOf, callerIn, operatorOf } from '../target/target.ts'
+import { agentOf, callerIn } from '../target/target.ts'
+import { toolNamed } from '../target/tool-names.ts'
 import type { Moment } from './crashes.ts'
 import { startThrowaway } from './stack.ts'
 
@@ -15,7 +17,7 @@ interface StartOptions {
 }
 
 interface SendOptions {
-  /** Default: the first caller that is no operator; to approve or reject, the first operator. */
+  /** Default: the first caller that is no operator; to approve, reject or retry, an operator of the tool. */
   readonly caller?: string
   /** The end user. Default: none. */
   readonly user?: string
@@ -29,7 +31,10 @@ interface CallOptions extends SendOptions {
 }
 
 interface KillOptions {
-  /** Kills the tool's process just before `execute`, or after it and before its result is recorded. Default: never. */
+  /**
+   * Kills the tool's process just before `execute`, or after it and before its result is recorded, or with `{ step }`
+   * after that step and before its result is. Default: never.
+   */
   readonly kill?: Moment
 }
 
@@ -50,15 +55,17 @@ export interface TestTools {
   approve(call: Seen, options?: SendOptions & KillOptions): Promise<Envelope>
   reject(call: Seen, options?: SendOptions): Promise<Envelope>
   resume(call: Seen, data: unknown, options?: SendOptions & KillOptions): Promise<Envelope>
+  /** Lets an incomplete call go on. */
+  retry(call: Seen, options?: SendOptions & KillOptions): Promise<Envelope>
   /** Ends every process and deletes the state. Until then, the test's own process stays alive. */
   stop(): Promise<void>
 }
 
 /** Builds a project and runs its real bundles on loopback, with empty tables of their own. */
 export async function startTools({ root = '.', secrets = {} }: StartOptions = {}): Promise<TestTools> {
-  const { url, keys, manifest, crashes, logs, stop } = await startThrowaway(resolve(root), secrets)
+  const { url, keys, manifest, crashes, logs, attend, stop } = await startThrowaway(resolve(root), secrets)
   const { callers } = manifest
-  const target = { url, callers, keyOf: async (caller: string): Promise<string> => callerIn(keys, caller) }
+  const target = { url, callers, attend, keyOf: async (caller: string): Promise<string> => callerIn(keys, caller) }
 
   async function post(
     tool: string,
@@ -67,8 +74,10 @@ export async function startTools({ root = '.', secrets = {} }: StartOptions = {}
     options: CallOptions & KillOptions,
   ): Promise<Envelope> {
     const send = await senderTo(target, options.caller ?? agentOf(callers), options)
-    const request = async (): Promise<Envelope> => untilEnded(send, await send('POST', path, JSON.stringify(body)))
-    return options.kill === undefined ? request() : crashes.during(tool, options.kill, request)
+    const request = async (): Promise<Envelope> =>
+      untilEnded(target, send, await send('POST', path, JSON.stringify(body)))
+    if (options.kill === undefined) return request()
+    return crashes.during(toolNamed(manifest.tools, tool) ?? { name: tool }, options.kill, request)
   }
 
   const call: TestTools['call'] = (tool, input = {}, { key = randomUUID(), ...options } = {}) =>
@@ -78,7 +87,7 @@ export async function startTools({ root = '.', secrets = {} }: StartOptions = {}
     const id = seen.call_id ?? ''
     const tool = parseCallId(id)?.tool
     if (!tool) throw new TypeError(`To ${action} a call, give its envelope. This one's call_id is ${seen.call_id}.`)
-    const caller = options.caller ?? (action === 'resume' ? agentOf(callers) : operatorOf(callers))
+    const caller = options.caller ?? (action === 'resume' ? agentOf(callers) : (await overseerOf(target, {}, id)).name)
     return post(tool, `/calls/${encodeURIComponent(id)}/${action}?version=${seen.version}`, body, {
       ...options,
       caller,
@@ -99,5 +108,6 @@ export async function startTools({ root = '.', secrets = {} }: StartOptions = {}
     approve: (seen, options) => decide('approve', seen, {}, options),
     reject: (seen, options) => decide('reject', seen, {}, options),
     resume: (seen, data, options) => decide('resume', seen, data, options),
+    retry: (seen, options) => decide('retry', seen, {}, options),
   }
 }

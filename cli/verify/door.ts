@@ -1,9 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Json } from '../../shared/json/json.ts'
-import type { Envelope } from '../../shared/router/envelope.ts'
+import type { CallDetails, Envelope } from '../../shared/router/envelope.ts'
 import { OPERATOR, type Rig } from './rig.ts'
 
 const POLL_MS = 50
+
+/** The code of a call that runs from its record and has failed in a way that pertool retries by itself. */
+export const RETRIED = 'retried'
+
+type Seen = Envelope & Partial<CallDetails>
 
 export interface Interrupt {
   readonly id: string
@@ -39,29 +44,39 @@ export class Door {
 
   /** Sees a call that waits through, and then comes again for the answer, as a sender must. */
   async deliver(interrupt: Interrupt, waiting: Waiting): Promise<Answer> {
-    const first = await this.#knock(interrupt)
+    const first = await this.knock(interrupt)
     if (!('status' in first)) return first
     const last = await this.#follow(first, waiting)
+    if (last.retry_at) {
+      // Left alone, it would run again in the midst of a later probe.
+      await this.cancel(last.call_id ?? '')
+      return { ...answerOf(last), code: RETRIED, message: 'it failed, and pertool would have tried it again' }
+    }
     // Coming again would run such a call again.
     const isOpen = ['running', 'suspended', 'rejected'].includes(last.status) || last.error?.retryable
-    const second = isOpen ? last : await this.#knock(interrupt)
+    const second = isOpen ? last : await this.knock(interrupt)
     return 'status' in second ? answerOf(last) : second
   }
 
-  /** Ends a call that would hold on to its business key. Only for one that is known to have done nothing. */
+  /** Ends a call that would hold later ones back. Only for one that is known to have done nothing. */
   async release({ callId }: Answer): Promise<void> {
     if (!callId) return
-    const { status, version } = await this.#operate(callId)
-    if (status === 'outcome_unknown')
-      await this.#operate(callId, `/resolve?version=${version}`, { outcome: 'not_executed' })
-    if (status !== 'rejected') await this.cancel(callId)
+    const seen = await this.#operate(callId)
+    if (seen.status === 'outcome_unknown')
+      await this.#operate(callId, `/resolve?version=${seen.version}`, { outcome: 'not_executed' })
+    if (seen.status === 'rejected') return
+    await this.cancel(callId)
+    // Steps that finished during an outage count as done, and the next call would go on after them.
+    const { incomplete, version } = await this.#operate(callId)
+    if (incomplete) await this.#operate(callId, `/dismiss?version=${version}`, { undone: true })
   }
 
   async cancel(callId: string): Promise<Answer> {
     return answerOf(await this.#operate(callId, '/cancel', {}))
   }
 
-  async #knock({ id, tool, input, caller, user }: Interrupt): Promise<Answer | Envelope> {
+  /** Delivers an interrupt once, and leaves a call that waits as it is. */
+  async knock({ id, tool, input, caller, user }: Interrupt): Promise<Answer | Envelope> {
     const pending_interrupt = { interrupt_id: id, tool_name: tool, arguments: input }
     const body = { session_id: 'verify', user_id: user, pending_interrupt }
     const response = await this.#send(caller, '/interrupts/agentworks', body)
@@ -75,11 +90,11 @@ export class Door {
     return { action, code, message, value, callId: response.headers.get('pertool-call-id') ?? undefined }
   }
 
-  async #follow(first: Envelope, { patienceMs, shouldCancel }: Waiting): Promise<Envelope> {
+  async #follow(first: Envelope, { patienceMs, shouldCancel }: Waiting): Promise<Seen> {
     const endsAt = performance.now() + patienceMs
     const id = first.call_id ?? ''
-    let seen = first
-    while (['running', 'awaiting_approval'].includes(seen.status) && performance.now() < endsAt) {
+    let seen: Seen = first
+    while (['running', 'awaiting_approval'].includes(seen.status) && !seen.retry_at && performance.now() < endsAt) {
       if (shouldCancel?.(seen.status)) await this.cancel(id)
       else if (seen.status === 'awaiting_approval') await this.#operate(id, `/approve?version=${seen.version}`, {})
       await sleep(POLL_MS)
@@ -88,8 +103,8 @@ export class Door {
     return seen
   }
 
-  async #operate(callId: string, action = '', body?: Json): Promise<Envelope> {
-    return (await (await this.#send(OPERATOR, `/calls/${callId}${action}`, body)).json()) as Envelope
+  async #operate(callId: string, action = '', body?: Json): Promise<Seen> {
+    return (await (await this.#send(OPERATOR, `/calls/${callId}${action}`, body)).json()) as Seen
   }
 
   /** A caller that the stack does not have sends its name for a key. */

@@ -65,9 +65,11 @@ function isolated(manifest: Manifest, tools: readonly CheckedTool[]): Manifest {
     approvals: {},
     platforms: {},
     jwt: undefined,
+    // Probes share their arguments, so an example that had waited and succeeded would hold the later ones back.
+    mcp: { ...manifest.mcp, duplicateWindowSeconds: 0 },
     callers: {
       ...manifest.callers,
-      [OPERATOR]: { scopes: [], tools: [], operator: true },
+      [OPERATOR]: { scopes: [], tools: ['*'], operator: true },
       [ENTITLED]: { scopes, tools: ['*'], operator: false },
       [UNLISTED]: { scopes, tools: [], operator: false },
       [UNSCOPED]: { scopes: [], tools: ['*'], operator: false },

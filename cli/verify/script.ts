@@ -4,21 +4,26 @@ import type { Json } from '../../shared/json/json.ts'
 /** The acts that run the tool's own `execute`: as it is, with its store and `fetch` down, or with its signal fired. */
 export const REAL_ACTS = ['run', 'outage', 'abort'] as const
 
-/** In the others a stand-in throws a `ToolError`, throws anything else, dies, never ends, or waits for the signal. */
-export type Act = (typeof REAL_ACTS)[number] | 'refuse' | 'throw' | 'die' | 'stall' | 'wait'
+/**
+ * In the others a stand-in throws a `ToolError`, throws anything else, dies, never ends, waits for the signal, or
+ * lingers until the next cue.
+ */
+export type Act = (typeof REAL_ACTS)[number] | 'refuse' | 'throw' | 'die' | 'stall' | 'wait' | 'linger'
 
 /** What happens when a call gets as far as `execute`. */
 export interface Cue {
   readonly act: Act
   /** Brings the timeout forward to this. */
   readonly timeoutMs?: number
+  /** Set by a call that lingers. */
+  readonly isLingering?: true
 }
 
 export type Sighting =
   | { readonly saw: 'start'; readonly act: Act; readonly isExecutor: boolean }
   | { readonly saw: 'end'; readonly afterMs: number; readonly how: 'returned' | 'refused' | 'threw' }
   | { readonly saw: 'output'; readonly output: Json }
-  | { readonly saw: 'outage' | 'no end' }
+  | { readonly saw: 'outage' | 'no end' | 'lingering' }
 
 /** How long a tool may go on after its signal has fired. */
 export const GRACE_MS = 1500

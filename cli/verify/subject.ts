@@ -3,7 +3,7 @@ import type { CheckedTool } from '../../infra/compiler/tool.ts'
 import { missingScopes } from '../../shared/call/scopes.ts'
 import { DATABASE_SECRET, type Manifest, type ToolSpec } from '../../shared/manifest.ts'
 import { toolPattern } from '../../shared/router/catalogue.ts'
-import { operatorsOf } from '../target/target.ts'
+import { operatorsOf } from '../target/operator-choice.ts'
 import { type Finding, skipped } from './finding.ts'
 import { waysOut } from './reach.ts'
 
@@ -26,6 +26,7 @@ export interface Subject {
   /** The config's callers that may call it, operators last, and those that may not. */
   readonly entitled: readonly string[]
   readonly barred: readonly string[]
+  /** Those whose `tools` have it. */
   readonly operators: readonly string[]
 }
 
@@ -52,7 +53,7 @@ export async function subjectOf(
   const callers = Object.entries(manifest.callers).sort(([, a], [, b]) => Number(a.operator) - Number(b.operator))
   const entitled = callers.filter(([, caller]) => mayCall(caller, tool)).map(([name]) => name)
   const barred = callers.map(([name]) => name).filter((name) => !entitled.includes(name))
-  const operators = operatorsOf(manifest.callers)
+  const operators = operatorsOf(manifest.callers, tool.name)
   const unset = secrets.filter((name) => !isSet(name))
   return { tool, ways, reach, entitled, barred, operators, hold: holdOn(tool, reach, unset, consent) }
 }

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto'
+import { setTimeout as sleep } from 'node:timers/promises'
 import type { Json } from '../../shared/json/json.ts'
 import { Position } from '../../shared/schema/position.ts'
 import { type Answer, Door, type Interrupt, type Waiting } from './door.ts'
@@ -10,6 +11,8 @@ import type { Subject } from './subject.ts'
 
 /** Past the tool's timeout: its lease, and cold starts on a busy machine. */
 const SLACK_MS = 30_000
+
+const POLL_MS = 20
 
 const AFTER_VALIDATION = ['forbidden', 'not_configured', 'key_required', 'unavailable']
 
@@ -109,6 +112,24 @@ export class Trial {
     const probe = { ...answer, interrupt, sightings, starts: sighted(sightings, 'start').length }
     this.probes.push(probe)
     return probe
+  }
+
+  /** Asks under a fresh id while the base request runs. Gives how often the two got as far as `execute`. */
+  async overlap(): Promise<number> {
+    const before = this.starts
+    const lingerings = (): number => sighted(this.script.sightings, 'lingering').length
+    const lingered = lingerings()
+    const running = this.send({ act: 'linger' })
+    while (lingerings() === lingered) if (await Promise.race([running, sleep(POLL_MS)])) break
+
+    const retry = { ...this.#base, id: randomUUID() }
+    await this.door.knock(retry)
+    this.script.cue = { act: 'refuse' }
+    const first = await running
+    // The retry may have been let in, and only wait for its approval or its turn.
+    const second = await this.send({ act: 'refuse' }, retry)
+    for (const probe of [first, second]) await this.door.release(probe)
+    return this.starts - before
   }
 
   /** How often a call has got as far as `execute`, in all. */

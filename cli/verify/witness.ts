@@ -20,6 +20,7 @@ interface Definition {
 type Execute = (ctx: ToolContext) => Promise<unknown>
 
 const ABORT_AFTER_MS = 100
+const LINGER_POLL_MS = 20
 
 /** It follows the call, so a request that the tool leaves for later fails too, rather than going out. */
 const outage = new AsyncLocalStorage<() => Promise<never>>()
@@ -37,6 +38,13 @@ const ACTS: Record<Act, (ctx: ToolContext, execute: Execute, script: Script) => 
   die: async () => process.kill(process.pid, 'SIGKILL'),
   stall: () => new Promise(() => {}),
   wait: (ctx) => once(ctx.abortSignal, 'abort').then(refuse),
+  async linger(_ctx, _execute, script) {
+    // Only the first call lingers, so that one which gets in beside it is answered.
+    script.cue = { act: 'refuse', isLingering: true }
+    script.note({ saw: 'lingering' })
+    while (script.cue.isLingering) await sleep(LINGER_POLL_MS)
+    return refuse()
+  },
 
   // These two end in a refusal whatever the tool did, which leaves its business key free.
   async outage(ctx, execute, script) {

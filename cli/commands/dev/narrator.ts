@@ -3,12 +3,19 @@ import { printable } from '../../terminal/print.ts'
 
 /** Gives the listener that says what the router and the sweeper do in a line each, and passes on all other logs. */
 export function narrator(say: (line: string) => void): (source: string, line: string) => void {
-  let waiting = 0
+  let before = { needs_person: 0, incomplete: 0 }
   return (source, line) => {
     if (source === SWEEPER && line.includes('"message":"sweep"')) {
-      const { needs_person: count } = JSON.parse(line)
-      if (count > waiting) say(`${count} call${count === 1 ? ' needs' : 's need'} a person: see pertool calls list`)
-      waiting = count
+      const now = JSON.parse(line)
+      const { needs_person: count, incomplete } = now
+      if (count > before.needs_person)
+        say(`${count} call${count === 1 ? ' needs' : 's need'} a person: see pertool calls list`)
+      // An approved call that fails leaves the total as it was.
+      if (incomplete > before.incomplete)
+        say(
+          `${incomplete} call${incomplete === 1 ? ' is' : 's are'} incomplete: see pertool calls list --status incomplete`,
+        )
+      before = now
       return
     }
     const summary = source === ROUTER ? summarize(line) : undefined

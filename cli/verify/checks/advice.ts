@@ -9,7 +9,7 @@ import type { Trial } from '../trial.ts'
 
 /** What makes models choose badly, or is risky. It only warns. */
 export const advice: Check = {
-  review: async (trial) => [descriptions, platforms, businessKey, approvers, access].flatMap((rule) => rule(trial)),
+  review: async (trial) => [descriptions, platforms, approvers, access].flatMap((rule) => rule(trial)),
 }
 
 function descriptions({ subject: { tool } }: Trial): Finding[] {
@@ -45,23 +45,13 @@ function platforms({ subject: { tool } }: Trial): Finding[] {
   })
 }
 
-function businessKey({ subject: { tool } }: Trial): Finding[] {
-  if (tool.effect !== 'write' || tool.businessKey !== undefined) return []
-  return [
-    warning(
-      'It is a write with no business key, so a model that asks twice gets it done twice.',
-      "Add an idempotencyKey, such as '{order_id}'. If it only reads, set effect: 'read'.",
-    ),
-  ]
-}
-
 /** verify approves with an operator of its own, so the other checks pass where a real call would wait in vain. */
 function approvers({ subject: { tool, entitled, operators } }: Trial): Finding[] {
   const canBeApproved = entitled.some((maker) => operators.some((operator) => operator !== maker))
   if (!tool.requireApproval || entitled.length === 0 || canBeApproved) return []
   const [only] = operators
-  const why = only ? `the only operator, ${only}, cannot approve its own calls` : 'no caller is an operator'
-  return [warning(`It needs approval, but ${why}.`, 'Add a caller with operator: true.')]
+  const why = only ? `the only operator, ${only}, cannot approve its own calls` : 'no caller is an operator of it'
+  return [warning(`It needs approval, but ${why}.`, 'Add a caller with operator: true, whose tools have this one.')]
 }
 
 function access({ subject, admission }: Trial): Finding[] {

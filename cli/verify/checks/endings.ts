@@ -1,5 +1,6 @@
 import { isLong } from '../../../shared/manifest.ts'
 import type { Check } from '../checks.ts'
+import { RETRIED } from '../door.ts'
 import { type Finding, failed, STACK_FAULT, skipped, warning } from '../finding.ts'
 import { type Run, whyNotExecuted } from '../runs.ts'
 import { GRACE_MS, sighted } from '../script.ts'
@@ -32,7 +33,7 @@ async function timedOut(trial: Trial): Promise<Finding[]> {
     await trial.door.release(probe)
     if (probe.starts === 0) continue
     // The router tells a read's timeout from its crash by the clock, and this timeout came early.
-    const isDefinite = probe.code === expected || (expected === 'timeout' && probe.code === 'crashed')
+    const isDefinite = probe.code === expected || (expected === 'timeout' && ['crashed', RETRIED].includes(probe.code))
     return isDefinite && probe.action !== 'RESPOND'
       ? []
       : [failed(`A call that timed out got ${told(probe)}.`, STACK_FAULT)]
@@ -74,8 +75,13 @@ async function stops(trial: Trial, run: Run): Promise<Finding[]> {
   ]
   if (tool.effect !== 'read' && reach.length > 0) return untried('that would execute a real write a second time')
   const { id: _, ...request } = interrupt
-  const { starts, sightings } = await trial.send({ act: 'abort' }, request)
-  if (starts === 0) return untried('its business key lets it run only once')
+  const { starts, sightings, code } = await trial.send({ act: 'abort' }, request)
+  if (starts === 0)
+    return untried(
+      code === 'duplicate_call'
+        ? 'its first run holds an identical one back'
+        : 'its business key lets it run only once',
+    )
 
   // Only a long call can be cancelled as it runs. A short one is killed at its timeout anyway.
   if (sighted(sightings, 'no end').length > 0)

@@ -14,6 +14,7 @@ const FIXES: Record<string, string> = {
   invalid_output: 'Return what outputSchema describes, or mend the schema.',
   forbidden: 'Add a user whom authorize accepts to --user, or change the example.',
   key_reused: 'Give each example a business key of its own.',
+  duplicate_call: 'Mend the earlier example that has the same input, or give this one another.',
   key_taken: 'Give each example a business key of its own.',
 }
 

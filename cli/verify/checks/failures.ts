@@ -1,5 +1,6 @@
 import { isObject, type Json } from '../../../shared/json/json.ts'
 import type { Check } from '../checks.ts'
+import { RETRIED } from '../door.ts'
 import { type Finding, failed, STACK_FAULT, skipped, warning } from '../finding.ts'
 import { whyNotExecuted } from '../runs.ts'
 import { sighted } from '../script.ts'
@@ -20,8 +21,7 @@ export const failures: Check = {
     ] as const) {
       const probe = await trial.send({ act })
       await trial.door.release(probe)
-      // A call that waited and may run again is not asked for at the door, which would run it.
-      const isError = probe.action === 'ERROR' || (!probe.action && probe.code === 'crashed')
+      const isError = probe.action === 'ERROR' || (act === 'throw' && probe.code === RETRIED)
       if (!isError || probe.starts === 0) findings.push(failed(`${what} got ${told(probe)}.`, STACK_FAULT))
     }
     return [...findings, ...(await inOutage(trial))]

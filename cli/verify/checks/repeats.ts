@@ -8,7 +8,12 @@ import type { Probe, Trial } from '../trial.ts'
 const STABLE_KEY =
   'Make the business key from the arguments and the user alone: no clock, random value, or state that the call changes.'
 
-/** A write gets as far as `execute` once: delivered twice at once, again later, after a crash, and under a new id. */
+const REFUSE_DUPLICATES = "Take out duplicates: 'allow'. If a second run does no harm, set effect: 'idempotent'."
+
+/**
+ * A write gets as far as `execute` once: delivered twice at once, again later, and after a crash. So does one that a
+ * model asks for anew, under a fresh id, while it runs or after its outcome has been lost.
+ */
 export const repeats: Check = {
   appliesTo: ({ tool }) => tool.effect !== 'read',
 
@@ -25,31 +30,46 @@ export const repeats: Check = {
     // An idempotent tool is meant to run again after a crash.
     if (tool.effect !== 'write') return []
 
+    const overlapping = (await trial.overlap()) > 1 ? [ranAgain(trial, 'a call that was still running')] : []
     // The death of a long call is noticed only at the end of its lease.
     const crashed = await trial.send({ act: isLong(tool) ? 'throw' : 'die' })
-    const findings = await again(trial, crashed, 'a call that crashed')
+    const what = 'a call that crashed'
+    const finding = (await redeliver(trial, crashed, what)) ?? (await askAnew(trial, crashed, what))
     await trial.door.release(crashed)
-    return findings
+    return finding ? [...overlapping, finding] : overlapping
   },
 
   async review(trial, runs) {
     const findings: Finding[] = []
-    for (const run of runs.filter(({ isExecuted, code }) => isExecuted && code === 'succeeded'))
-      findings.push(...(await again(trial, run, run.label)))
+    for (const run of runs.filter(({ isExecuted, code }) => isExecuted && code === 'succeeded')) {
+      // Without a business key, a model that has heard of a success and asks anew means a second one.
+      const isKeyed = trial.subject.tool.businessKey !== undefined
+      const finding = (await redeliver(trial, run, run.label)) ?? (isKeyed && (await askAnew(trial, run, run.label)))
+      if (finding) findings.push(finding)
+    }
     return findings
   },
 }
 
 /** A repeat that gets through meets the stand-in, so even a broken key executes nothing twice. */
-async function again(trial: Trial, first: Probe, what: string): Promise<Finding[]> {
+async function redeliver(trial: Trial, first: Probe, what: string): Promise<Finding | undefined> {
   const same = await trial.send({ act: 'refuse' }, first.interrupt)
-  if (same.starts > 0) return [fault(trial, `Delivered again, ${what} ran again.`)]
-  if (same.code !== first.code || (first.code === 'succeeded' && !isDeepStrictEqual(same.value, first.value)))
-    return [fault(trial, `Delivered again, ${what} got another answer (${same.code}).`)]
+  if (same.starts > 0) return fault(trial, `Delivered again, ${what} ran again.`)
+  const isSame = same.code === first.code && (first.code !== 'succeeded' || isDeepStrictEqual(same.value, first.value))
+  return isSame ? undefined : fault(trial, `Delivered again, ${what} got another answer (${same.code}).`)
+}
 
-  if (trial.subject.tool.businessKey === undefined) return []
+async function askAnew(trial: Trial, first: Probe, what: string): Promise<Finding | undefined> {
   const renewed = await trial.send({ act: 'refuse' }, { ...first.interrupt, id: randomUUID() })
-  return renewed.starts > 0 ? [fault(trial, `Under a new interrupt id, ${what} ran again.`)] : []
+  return renewed.starts > 0 ? ranAgain(trial, what) : undefined
+}
+
+function ranAgain(trial: Trial, what: string): Finding {
+  const message = `Under a new interrupt id, ${what} ran again.`
+  const { duplicates, businessKey } = trial.subject.tool
+  return duplicates === 'allow' && businessKey === undefined
+    ? failed(message, REFUSE_DUPLICATES)
+    : fault(trial, message)
 }
 
 const fault = ({ subject }: Trial, message: string): Finding =>

@@ -42,10 +42,10 @@ export function Timeline(story: CallStory): VNode {
 
 /** Those of one millisecond stay in this order. */
 function momentsOf({ recent, details, logs }: CallStory, text: Text): Moment[] {
-  const decisions = (details?.decisions ?? []).map(({ at, action, caller, user, reason }) => ({
+  const decisions = (details?.decisions ?? []).map(({ at, action, caller, user, reason, message }) => ({
     at: Date.parse(at),
     kind: 'plain',
-    shown: `${own<string>(text.inbox.actions, action) ?? action} · ${caller}${user ? ` (${user})` : ''}${reason ? `: ${reason}` : ''}`,
+    shown: `${own<string>(text.inbox.actions, action) ?? action} · ${caller}${user ? ` (${user})` : ''}${reason ? `: ${reason}` : ''}${message ? ` · ${text.inbox.toModel(message)}` : ''}`,
   }))
   const states = (details?.history ?? []).map(({ at, state }) => ({
     at: Date.parse(at),

@@ -8,21 +8,27 @@ import { pretty, revealed } from '../json.ts'
 import { Code } from '../parts/code.tsx'
 import { Facts } from '../parts/frame.tsx'
 import { Failure, Notice } from '../parts/states.tsx'
-import { Verdict } from '../parts/verdict.tsx'
+import { Verdict, verdictOf } from '../parts/verdict.tsx'
 import { ask, type Problem } from '../server.ts'
 import { clock, describe, useText } from '../text/language.ts'
+import { Incomplete, openStepsOf, StepChoice } from './steps.tsx'
 
 export const idOf = (call: CallDetails): string => call.delivery?.id ?? call.call_id ?? ''
 
-export const stateOf = (call: CallDetails): string =>
-  call.delivery ? 'undelivered' : call.status === 'running' ? 'queued' : call.status
+export function stateOf(call: CallDetails): string {
+  if (call.delivery) return 'undelivered'
+  const verdict = verdictOf(call)
+  return verdict === 'running' ? 'queued' : verdict
+}
 
 const ACTIONS: Record<string, Decision['action'][]> = {
   awaiting_approval: ['approve', 'reject'],
   suspended: ['resume', 'cancel'],
   outcome_unknown: ['succeeded', 'not_executed'],
   queued: ['cancel'],
-  undelivered: ['retry', 'dismiss'],
+  retrying: ['cancel'],
+  incomplete: ['retry', 'dismiss', 'undone'],
+  undelivered: ['redeliver', 'dismiss'],
 }
 
 const ANY_VALUE = {}
@@ -40,6 +46,11 @@ export function Case({ call, tool, onDecided }: CaseProps): VNode {
   const words = text.inbox
   const state = stateOf(call)
   const [reason, setReason] = useState('')
+  const [message, setMessage] = useState('')
+  const open = openStepsOf(call)
+  // A step by default, since to say that the whole call happened skips the steps that never began.
+  const [step, setStep] = useState<string | undefined>(open[0])
+  const actions = ACTIONS[state] ?? []
   const [json, setJson] = useState('')
   const [{ isBusy, refusal, problem }, setAttempt] = useState<{
     isBusy?: true
@@ -54,8 +65,9 @@ export function Case({ call, tool, onDecided }: CaseProps): VNode {
       action,
       id: idOf(call),
       version: call.version,
-      maker: call.caller,
       reason: reason || undefined,
+      message: message || undefined,
+      step,
       json,
     }
     await ask<Partial<Envelope>>('decision', decision).then(
@@ -79,10 +91,11 @@ export function Case({ call, tool, onDecided }: CaseProps): VNode {
           [text.trial.user, call.user && revealed(call.user)],
           [text.calls.session, call.session_id && revealed(call.session_id)],
           [text.calls.expires, call.expires_at && clock(call.expires_at, text)],
+          [text.calls.nextTry, call.retry_at && clock(call.retry_at, text)],
           [
             text.calls.steps,
             Object.entries(call.steps ?? {})
-              .map((step) => step.join(': '))
+              .map(([name, progress]) => `${revealed(name)}: ${text.calls.progress[progress]}`)
               .join(', '),
           ],
         ]}
@@ -92,6 +105,8 @@ export function Case({ call, tool, onDecided }: CaseProps): VNode {
 
       {call.delivery && <Notice tone="warn">{words.undelivered(call.delivery.platform, call.delivery.error)}</Notice>}
       {state === 'queued' && <Notice tone="warn" sentence={words.stuckAdvice} />}
+      {state === 'retrying' && <Notice tone="warn" sentence={words.retryingAdvice} />}
+      {state === 'incomplete' && <Incomplete call={call} />}
       {state === 'suspended' && (
         <>
           <h2>{words.asks}</h2>
@@ -109,26 +124,33 @@ export function Case({ call, tool, onDecided }: CaseProps): VNode {
         <>
           <p class="description">{call.error?.message}</p>
           <Notice tone="warn" sentence={words.unknownAdvice} />
+          {open.length > 0 && <StepChoice open={open} step={step} onChoose={setStep} />}
           <label class="field">
             <span class="label">{words.outputIfSucceeded}</span>
             <textarea class="raw short" value={json} onInput={(event) => setJson(event.currentTarget.value)} />
           </label>
         </>
       )}
-      {state !== 'suspended' && !call.delivery && (
+      {!call.delivery && (
         <label class="field">
-          <span class="label">{words.reason}</span>
+          <span class="label">{state === 'suspended' ? words.reasonIfCancelled : words.reason}</span>
           <input value={reason} onInput={(event) => setReason(event.currentTarget.value)} />
+        </label>
+      )}
+      {actions.some((action) => action === 'reject' || action === 'cancel') && (
+        <label class="field">
+          <span class="label">{actions.includes('reject') ? words.messageIfRejected : words.messageIfCancelled}</span>
+          <input value={message} onInput={(event) => setMessage(event.currentTarget.value)} />
         </label>
       )}
       {refusal && <Notice tone="bad">{refusal.message}</Notice>}
       {problem && <Failure problem={problem} />}
       <div class="actions">
-        {ACTIONS[state]?.map((action) => (
+        {actions.map((action) => (
           <button
             key={action}
             type="button"
-            class={['approve', 'resume', 'retry'].includes(action) ? 'primary' : ''}
+            class={['approve', 'resume', 'retry', 'redeliver'].includes(action) ? 'primary' : ''}
             aria-disabled={isBusy}
             onClick={() => decide(action)}
           >

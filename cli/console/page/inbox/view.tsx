@@ -1,6 +1,7 @@
 import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
 import type { CallDetails, Envelope } from '../../../../shared/router/envelope.ts'
+import { toolNamed } from '../../../target/tool-names.ts'
 import type { Inbox, Overview } from '../../api.ts'
 import { pretty, revealed } from '../json.ts'
 import { Code } from '../parts/code.tsx'
@@ -25,12 +26,13 @@ export function InboxView({ overview, item, inbox }: InboxProps): VNode {
   const [decided, setDecided] = useState<{ call: CallDetails; reply: Partial<Envelope> }>()
   const last = decided && idOf(decided.call) === item ? decided : undefined
   // The list lags behind a decision, and must not offer it again.
-  const call = inbox.value?.calls.find((each) => idOf(each) === item && each.version !== last?.call.version)
+  const listed = [...(inbox.value?.calls ?? []), ...(inbox.value?.retrying ?? [])]
+  const call = listed.find((each) => idOf(each) === item && each.version !== last?.call.version)
 
   const rowsOf = ({ calls, hasMore }: Inbox): VNode => (
     <>
       {calls.length === 0 && <Empty sentence={words.empty} />}
-      {calls.map((each) => (
+      {listed.map((each) => (
         <Row key={idOf(each)} view="inbox" item={idOf(each)} isOpen={idOf(each) === item}>
           <span class="name">{each.tool}</span>
           <Verdict of={stateOf(each)} />
@@ -52,7 +54,7 @@ export function InboxView({ overview, item, inbox }: InboxProps): VNode {
         <Case
           key={`${item} ${call.version}`}
           call={call}
-          tool={overview.tools.find(({ name }) => name === call.tool)}
+          tool={toolNamed(overview.tools, call.tool)}
           onDecided={(reply) => onDecided(call, reply)}
         />
       )}

@@ -1,16 +1,18 @@
 import type { VNode } from 'preact'
 import { own } from '../../../../shared/json/json.ts'
-import type { Envelope } from '../../../../shared/router/envelope.ts'
+import type { CallDetails } from '../../../../shared/router/envelope.ts'
 import { useText } from '../text/language.ts'
 
-export const NEEDS_PERSON = ['awaiting_approval', 'suspended', 'outcome_unknown']
+export const NEEDS_PERSON = ['awaiting_approval', 'suspended', 'outcome_unknown', 'incomplete']
 
-export const verdictOf = ({ status = '', error }: { status?: string } & Pick<Envelope, 'error'>): string =>
-  error?.code ?? status
+export const verdictOf = ({ status, error, incomplete, retry_at }: Partial<CallDetails>): string => {
+  if (incomplete) return incomplete.dismissed ? 'dismissed' : 'incomplete'
+  return retry_at ? 'retrying' : (error?.code ?? status ?? '')
+}
 
 export function toneOf(verdict: string): string {
   if (verdict === 'succeeded') return 'good'
-  if (verdict === 'running' || verdict === 'queued') return 'busy'
+  if (['running', 'queued', 'retrying'].includes(verdict)) return 'busy'
   return [...NEEDS_PERSON, 'unknown', 'undelivered'].includes(verdict) ? 'warn' : 'bad'
 }
 

@@ -2,14 +2,21 @@ import type { VNode } from 'preact'
 import type { ToolView, TrialResult } from '../../api.ts'
 import { prettyText } from '../json.ts'
 import { Code } from '../parts/code.tsx'
+import { Notice } from '../parts/states.tsx'
 import { NEEDS_PERSON, Verdict } from '../parts/verdict.tsx'
 import { linkTo } from '../route.ts'
 import { duration, useText } from '../text/language.ts'
 
-export function Answer({ result, tool }: { result: TrialResult; tool: ToolView }): VNode {
+interface AnswerProps {
+  readonly result: TrialResult
+  readonly tool: ToolView
+  onRepeat(callId: string): void
+}
+
+export function Answer({ result, tool, onRepeat }: AnswerProps): VNode {
   const words = useText().trial
   const { verdict, callId, isReplay, output, message } = result
-  const isWaiting = NEEDS_PERSON.includes(verdict)
+  const isWaiting = result.isIncomplete || NEEDS_PERSON.includes(verdict)
   return (
     <>
       <div class="subheading">
@@ -24,6 +31,13 @@ export function Answer({ result, tool }: { result: TrialResult; tool: ToolView }
         )}
       </div>
       {message && <p class="description">{message}</p>}
+      {verdict === 'duplicate_call' && callId && (
+        <Notice tone="warn" sentence={words.duplicateAdvice}>
+          <button type="button" onClick={() => onRepeat(callId)}>
+            {words.repeat}
+          </button>
+        </Notice>
+      )}
       {output !== undefined && <Code label={words.answer} text={prettyText(output)} />}
       <p class="hint">
         {isReplay ? words.replayNote : tool.effect === 'read' && output !== undefined && words.readNote}

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact'
 import { useEffect, useRef, useState } from 'preact/hooks'
-import { DOORS, type Overview, type ToolView, type Trial, type TrialResult } from '../../api.ts'
+import { DOORS, type Overview, type Repeat, type ToolView, type Trial, type TrialResult } from '../../api.ts'
 import { Editor } from '../form/editor.tsx'
 import { pretty } from '../json.ts'
 import { CopyButton } from '../parts/code.tsx'
@@ -63,11 +63,13 @@ function Bench({ tool, overview, onSent }: TryProps & { tool: ToolView }): VNode
     drafts.set(tool.name, next)
     setDraft(next)
   }
-  async function send(trial: Trial): Promise<void> {
+  /** With `refusedId`, it repeats the call that this trial was refused as. */
+  async function send(trial: Trial, refusedId?: string): Promise<void> {
     if (isSending) return
     setSending(true)
     edit({ sent: trial, problem: undefined })
-    await ask<TrialResult>('trial', trial).then(
+    const repeat: Repeat | undefined = refusedId ? { callId: refusedId, caller: trial.caller } : undefined
+    await ask<TrialResult>(repeat ? 'repeat' : 'trial', repeat ?? trial).then(
       (result) => edit({ result }),
       (problem) => edit({ result: undefined, problem }),
     )
@@ -149,7 +151,11 @@ function Bench({ tool, overview, onSent }: TryProps & { tool: ToolView }): VNode
       </div>
       <section class="answer" aria-live="polite" aria-busy={isSending} aria-label={words.answer}>
         {problem && <Failure problem={problem} />}
-        {result ? <Answer result={result} tool={tool} /> : !problem && <Empty sentence={words.empty} />}
+        {result ? (
+          <Answer result={result} tool={tool} onRepeat={(callId) => sent && send(sent, callId)} />
+        ) : (
+          !problem && <Empty sentence={words.empty} />
+        )}
       </section>
     </form>
   )

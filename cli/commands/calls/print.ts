@@ -1,0 +1,56 @@
+import type { CallDetails, Envelope } from '../../../shared/router/envelope.ts'
+import { table } from '../../terminal/print.ts'
+
+type Call = Envelope & Partial<CallDetails>
+
+const statusOf = ({ status, incomplete }: Call): string =>
+  incomplete ? `incomplete${incomplete.dismissed ? ' and dismissed' : ''}` : status
+
+const cut = (text: string): string => text.replace(/(?<=^.{80}).+/s, '…')
+
+export const listTable = (calls: readonly CallDetails[]): string => table(calls.map(rowOf))
+
+function rowOf(call: CallDetails): string[] {
+  const { delivery, incomplete, retry_at, error } = call
+  const version = `v${call.version}`
+  if (delivery)
+    return [delivery.id, version, 'undelivered', cut(`${call.tool} to ${delivery.platform}: ${delivery.error}`)]
+  const notes = [
+    cut(JSON.stringify(call.input)),
+    incomplete && cut(`finished: ${error?.finished_steps?.join(', ') ?? 'no step'}`),
+    retry_at && `next try: ${retry_at}`,
+  ]
+  return [call.call_id ?? '', version, statusOf(call), notes.filter(Boolean).join('  ')]
+}
+
+export function callTable(call: Call): string {
+  const { decisions = [], history = [] } = call
+  const json = (value: unknown): string | undefined => JSON.stringify(value)
+  const facts = {
+    call: call.call_id,
+    status: `${statusOf(call)}, version ${call.version}`,
+    from: [call.caller, call.user, call.session_id].filter(Boolean).join(', '),
+    input: json(call.input),
+    output: json(call.output),
+    asks: json(call.suspended),
+    error: call.error && `${call.error.code}: ${call.error.message}`,
+    'duplicate of': call.error?.duplicate_of?.call_id,
+    steps: json(call.steps),
+    expires: call.expires_at,
+    'next try': call.retry_at,
+  }
+  const events = [
+    ...decisions.map((decision) => [decision.at, describe(decision)]),
+    ...history.map(({ at, state }) => [at, state]),
+  ].sort(([a = ''], [b = '']) => a.localeCompare(b))
+  const rows = Object.entries(facts).flatMap(([name, value]) => (value ? [[name, value]] : []))
+  return `${table(rows)}\n\n${table(events)}`.trimEnd()
+}
+
+const describe = ({ action, caller, user, reason, message }: CallDetails['decisions'][number]): string =>
+  [
+    `${action} by ${caller}`,
+    user && ` (${user})`,
+    reason && `: ${reason}`,
+    message && ` (to the model: ${message})`,
+  ].join('')

@@ -1,0 +1,42 @@
+import type { CallDetails, Envelope } from '../../../shared/router/envelope.ts'
+import { flagsOf, type Where } from '../../target/deployment.ts'
+import { printable, printJson, shellQuote } from '../../terminal/print.ts'
+
+type Call = Envelope & Partial<CallDetails>
+
+interface Options extends Where {
+  readonly json?: boolean
+  readonly caller?: string
+}
+
+const NEXT: Record<string, string> = { awaiting_approval: 'approve', suspended: 'resume', outcome_unknown: 'resolve' }
+
+/** Prints how a call stands. It is a failure of the command if the call has an error that it did not intend. */
+export function report(call: Call, options: Options, isIntended = false): void {
+  const { status, error } = call
+  if (error && !isIntended) process.exitCode = 1
+  if (options.json) return printJson(call)
+
+  if (status === 'succeeded') printJson(call.output)
+  else if (error) console.error(`${error.code}: ${printable(error.message)}`)
+  if (status === 'suspended') printJson(call.suspended)
+  const advice = call.call_id && adviceOn(call, options)
+  if (advice) console.error(advice)
+  if (call.replayed) console.error('(replayed: the tool did not run again)')
+}
+
+function adviceOn({ status, call_id, error, incomplete, retry_at }: Call, options: Options): string | undefined {
+  const command = (name: string): string => `pertool calls ${name} ${call_id}${flagsOf(options)}`
+  if (error?.duplicate_of) {
+    const repeat = command('repeat') + (options.caller ? ` --caller ${shellQuote(options.caller)}` : '')
+    const isDone = ['succeeded', 'failed'].includes(error.duplicate_of.status)
+    return isDone
+      ? `To do it a second time: ${repeat}`
+      : `The earlier call is ${error.duplicate_of.status}. Once it has succeeded, to do it a second time: ${repeat}`
+  }
+  if (retry_at) return `The call has failed, and is tried again at ${retry_at}. To see it: ${command('show')}`
+  if (incomplete?.dismissed) return 'The call is off the list. It keeps its key until it is dismissed with --undone.'
+  if (incomplete || (status === 'failed' && error?.finished_steps))
+    return `The call is incomplete. To go on: ${command('retry')}`
+  return NEXT[status] && `The call is ${status}. To go on: ${command(NEXT[status])}`
+}
