@@ -114,7 +114,20 @@ describe.each(DOORS)('through the door %s', (door) => {
     const { issues } = await local('trial', trial({ cents: -1 }, { door }))
     expect(issues.map(({ path }) => path)).toEqual(['tag', 'cents'])
     expect((await local('trial', trial({ tag: 'a', cents: 1 }, { door, caller: 'guest' }))).verdict).toBe('forbidden')
-    expect((await local('trial', trial({ tag: 'a', cents: 500 }, { door }))).verdict).toBe('awaiting_approval')
+    expect((await local('trial', trial({ tag: unique(), cents: 500 }, { door }))).verdict).toBe('awaiting_approval')
+  })
+
+  test('a duplicate is refused, and can be repeated once the earlier call has succeeded', async () => {
+    const input = { tag: unique(), cents: 500 }
+    const first = await local('trial', trial(input, { door, user: 'u1' }))
+    const refused = await local('trial', trial(input, { door, user: 'u1' }))
+    const repeat = () => local('repeat', { callId: refused.callId, caller: 'agent' })
+    expect([refused.verdict, (await repeat()).verdict]).toEqual(['duplicate_call', 'wrong_state'])
+    expect((await local(`call?key=${refused.callId}`)).details).toMatchObject({ status: 'rejected', input })
+
+    await local('decision', { action: 'approve', id: first.callId, version: 1 })
+    expect((await repeat()).verdict).toBe('awaiting_approval')
+    expect(project.effects(input.tag)).toHaveLength(1)
   })
 
   test('the curl command makes the same call, whatever its arguments hold', async () => {

@@ -6,6 +6,7 @@ import { startDev } from '../support/cli.ts'
 import { sendJson, startServer } from '../support/http.ts'
 import { atEnd, config, createProject, toolSource } from '../support/project.ts'
 import { unique } from '../support/stack.ts'
+import { shipSource, stepsOf } from './ship.ts'
 
 const PAY = `
   inputSchema: z.object({ tag: z.string(), cents: z.int().default(1), padding: z.string().optional() }),
@@ -27,6 +28,7 @@ const project = createProject(undefined, {
     'ask',
     "effect: 'read', suspendSchema: z.string(), resumeSchema: z.string(), execute: (_, ctx) => ctx.resumeData ?? ctx.suspend('Which?')",
   ),
+  'functions/ship.ts': shipSource("name: 'ship_order', formerly: [{ name: 'ship' }]"),
   'functions/look.ts': toolSource('look'),
   'functions/locked.ts': toolSource('locked', "secrets: ['LOCKED_KEY']"),
   '.env': 'LOCKED_KEY=from-the-file',
@@ -116,6 +118,33 @@ test('an approved call can be killed', async () => {
 
   expect((await tools.approve(held, { kill: 'after the effect' })).status).toBe('outcome_unknown')
   expect(paid(tag)).toBe(1)
+})
+
+test.each([
+  ['before the effect', [], undefined],
+  [{ step: 'label' }, ['charge', 'label'], ['charge']],
+  ['after the effect', ['charge', 'label', 'mail'], ['charge', 'label', 'mail']],
+])('a renamed tool of three steps is killed at %j', async (kill, steps, recorded) => {
+  const [tag, held] = [unique(), unique('held')]
+  const killed = [
+    await tools.call('ship_order', { tag }, { kill }),
+    await tools.approve(await tools.call('ship_order', { tag: held }), { kill }),
+  ]
+
+  expect(killed.map(({ status, error }) => [status, error.finished_steps])).toEqual(
+    Array(2).fill(['outcome_unknown', recorded]),
+  )
+  expect([stepsOf(project, tag), stepsOf(project, held)]).toEqual([steps, steps])
+  await expect(tools.call('ship_order', { tag }, { kill })).rejects.toThrow('refused with duplicate_call')
+})
+
+test('an incomplete call can be retried', async () => {
+  const tag = unique()
+  const failed = await tools.call('ship_order', { tag, fault: 'refuses' })
+  project.open(tag)
+
+  expect((await tools.retry(failed)).status).toBe('succeeded')
+  expect(stepsOf(project, tag)).toEqual(['charge', 'label', 'mail'])
 })
 
 test('a kill that does not happen fails the test, and spares the next call', async () => {

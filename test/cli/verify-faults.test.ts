@@ -39,6 +39,8 @@ beforeAll(async () => {
        idempotencyKey: async ({ id }, ctx) => id + (await ctx.store.get('n')),
        execute: (_, ctx) => ctx.store.put('n', 1)`,
     ),
+    ...tool('allows', `effect: 'write', duplicates: 'allow'`),
+    ...tool('allows_held', `effect: 'write', duplicates: 'allow', requireApproval: true`),
     ...tool('reports_failure', `execute: () => ({ success: false })`),
     ...tool('swallows', `store: 's', execute: (_, ctx) => ctx.store.get('a').catch((e) => ({ error: e.message }))`),
     ...tool('hangs', `timeoutSeconds: 1, execute: () => new Promise(() => {})`),
@@ -70,6 +72,8 @@ test.each([
   ['clamps', ['arguments'], /cents under its min.*over its max.*unit outside its enum.*note too long.*tags too long/],
   ['random_key', ['repeats'], /delivered three times, ran 3 times.*no clock/],
   ['counted_key', ['repeats'], /Delivered again, examples\[0\] ran again/],
+  ['allows', ['repeats'], /new interrupt id, a call that was still running ran again.*crashed ran again.*duplicates/],
+  ['allows_held', ['repeats'], /still running ran again.*crashed ran again/],
   ['reports_failure', ['failures'], /returned \{ success: false \}.*Throw a ToolError/],
   ['swallows', ['failures'], /were failing, it returned \{ error/],
   ['hangs', ['examples', 'endings'], /never returned or threw.*abortSignal/],
@@ -106,6 +110,7 @@ test('it warns of missing descriptions, and of a name that a platform refuses', 
 test.each([
   [{ agent: {} }, /^warning.*needs approval, but no caller is an operator/],
   [{ boss: { operator: true } }, /^warning.*the only operator, boss, cannot approve its own calls/],
+  [{ agent: {}, boss: { operator: true, tools: ['other*'] } }, /^warning.*no caller is an operator of it/],
   [{ boss: { operator: true }, deputy: { operator: true } }, /^passed$/],
 ])('it warns of an approval that nobody could give: %j', async (callers, advice) => {
   const project = createProject(undefined, { ...config({ callers }), ...tool('held', 'requireApproval: true') })

@@ -88,8 +88,9 @@ test('an SQL write runs on a throwaway database', () => {
   expect(run.said('insert', 'examples')).toBe('passed')
 })
 
-test('it warns of a command or an SQL write that is open to every caller, and of a write with no business key', () => {
-  expect(run.said('command', 'advice')).toMatch(/^warning.*no business key.*runs a command, and is open to every/)
+test('it warns of a command or an SQL write that is open to every caller, and asks for no business key', () => {
+  expect(run.said('command', 'advice')).toMatch(/^warning.*runs a command, and is open to every/)
+  expect(run.said('command', 'advice')).not.toMatch(/business key|idempotencyKey/)
   expect(run.said('insert', 'advice')).toMatch(/writes with SQL, and is open to every caller/)
 })
 

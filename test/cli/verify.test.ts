@@ -34,6 +34,29 @@ test('a new project passes', async () => {
   expect([run.code, run.having('create_note', 'skipped')]).toEqual([0, []])
 })
 
+test('sound tools pass, whatever their earlier probes have left in the ledger', async () => {
+  const twice = "examples: [{ input: { id: 'a' } }, { input: { id: 'a' } }]"
+  const project = createProject(undefined, {
+    ...tool('held', `effect: 'write', requireApproval: true, ${twice}`),
+    ...tool('long', `effect: 'write', timeoutSeconds: 60, ${twice}`),
+    ...tool('retried', `effect: 'idempotent', requireApproval: true`),
+    ...tool(
+      'steps',
+      `effect: 'write', store: 'steps', examples: [{ input: { id: 'a' }, output: 2 }],
+       async execute(_, ctx) {
+         const run = await ctx.once('count', () => effect('count'))
+         await ctx.once('save', () => ctx.store.put('run', run))
+         return run
+       }`,
+      'let runs = 0; const effect = () => ++runs',
+    ),
+  })
+  const run = await verify(project, ['--user', 'u1'])
+
+  for (const name of ['held', 'long', 'retried', 'steps'])
+    expect([name, run.said(name, 'examples'), run.having(name, 'failed')]).toEqual([name, 'passed', []])
+})
+
 test('a stack that breaks its promises fails the checks that no tool can break', async () => {
   const project = createProject(undefined, {
     ...tool('sound', `effect: 'write'`),

@@ -1,6 +1,7 @@
 import { build } from 'esbuild'
 import { beforeAll, describe, expect, test } from 'vitest'
 import { createClient, createInvokeLoop } from '../../dist/shared/client/index.js'
+import { stepsOf } from '../cli/ship.ts'
 import { REPO } from '../support/project.ts'
 import { unique } from '../support/stack.ts'
 import { delivering, plan, spoiled, startDesk, startPlatform, step } from './desk.ts'
@@ -80,6 +81,43 @@ describe('the client', () => {
     expect((await app.operator.resolve(unknown, { outcome: 'succeeded', output: 7 })).output).toBe(7)
     expect([...app.effects('asked'), ...app.effects('died')]).toHaveLength(2)
   })
+
+  test('lists incomplete calls, to retry or to dismiss', async () => {
+    const tags = [unique(), unique(), unique()]
+    for (const tag of tags) await app.agent.call('ship', { tag, fault: 'refuses' })
+    const listed = []
+    for await (const call of app.operator.list({ status: 'incomplete' })) listed.push(call)
+    for (const tag of tags) app.open(tag)
+
+    expect((await app.clientFor('operator', spoiled('lose')).retry(listed[0])).status).toBe('succeeded')
+    await app.operator.dismiss(listed[1])
+    await app.operator.dismiss(listed[2], { undone: true })
+    for (const tag of tags.slice(1)) await app.agent.call('ship', { tag, fault: 'refuses' })
+    expect(tags.map((tag) => stepsOf(app, tag).join())).toEqual([
+      'charge,label,mail',
+      'charge,label,mail',
+      'charge,charge,label,mail',
+    ])
+  })
+
+  test('resolves one step, and repeats a refused duplicate once, even if the answer is lost', async () => {
+    const input = { tag: unique(), fault: 'dies' }
+    const [unknown, refused] = [await app.agent.call('ship', input), await app.agent.call('ship', input)]
+    expect((await app.agent.get(refused.call_id)).error.code).toBe('duplicate_call')
+    expect((await app.clientFor('agent', spoiled('lose')).repeat(refused)).error.code).toBe('wrong_state')
+
+    const verdict = { outcome: 'succeeded', step: 'label', output: 'L1' }
+    expect((await app.operator.resolve(unknown, verdict)).output).toEqual({ label: 'L1' })
+    app.open(input.tag)
+    expect((await app.clientFor('agent', spoiled('lose')).repeat(refused)).status).toBe('succeeded')
+    expect(stepsOf(app, input.tag)).toEqual(['charge', 'mail', 'charge', 'label', 'mail'])
+  })
+
+  test.each(['reject', 'cancel'])('%s tells the model its message, and not its reason', async (action) => {
+    const waiting = await app.agent.call('pay', { tag: unique('held') }, { waitMs: 0 })
+    const { error } = await app.operator[action](waiting, { reason: 'A fraud', message: 'Not today' })
+    expect(error.message).toMatch(/^[^:]+: Not today$/)
+  })
 })
 
 describe('the Invoke loop', () => {
@@ -124,6 +162,15 @@ describe('the Invoke loop', () => {
     expect(run).toMatchObject({ status: 'handed_over', pending: [], call: { status: 'awaiting_approval' } })
     await expect(resume(run)).rejects.toThrow('no interrupt to answer')
     expect(platform.answers).toEqual([])
+  })
+
+  test('posts an interrupt again, past its attempts, while pertool cannot say what became of it', async () => {
+    const pertool = app.clientFor('agent', { ...spoiled('unsure', 'unsure', 'unsure'), attempts: 2 })
+    const { platform, send } = await startLoop({ pertool })
+
+    expect((await send(plan(step('pay', 'unsure')))).status).toBe('done')
+    expect(platform.answers).toMatchObject([{ action: 'RESPOND' }])
+    expect(app.effects('unsure')).toHaveLength(1)
   })
 
   test('stops at its bound on turns before the next tool runs, and at its time', async () => {

@@ -1,5 +1,6 @@
 import { createClient } from '../../dist/shared/client/index.js'
 import { startAgentWorks } from '../../scripts/stand-in/agentworks.js'
+import { shipSource } from '../cli/ship.ts'
 import { atEnd, config } from '../support/project.ts'
 import { startStack } from '../support/stack.ts'
 
@@ -30,10 +31,14 @@ const TOOLS = `
     }),
   ]`
 
-/** A stack with a read, a write and a tool that suspends, and the clients of its two callers. */
+/** A stack with a read, two writes and a tool that suspends, and the clients of its two callers. */
 export async function startDesk() {
   const callers = { agent: {}, operator: { operator: true } }
-  const app = await startStack(null, { ...config({ callers }), 'functions/tools.ts': TOOLS })
+  const app = await startStack(null, {
+    ...config({ callers }),
+    'functions/tools.ts': TOOLS,
+    'functions/ship.ts': shipSource(),
+  })
   const clientFor = (caller, options) =>
     createClient({ url: app.stack.url, apiKey: app.stack.keys[caller], backoffMs: 1, ...options })
   return { ...app, clientFor, agent: clientFor('agent'), operator: clientFor('operator') }
@@ -50,7 +55,10 @@ export const step = (tool_name, tag, rest) => ({ tool_name, arguments: { tag, ..
 
 export const plan = (...steps) => JSON.stringify(steps)
 
-/** A `fetch` on which `faults` befall the first requests: `lose` drops the answer, and a status stops the request. */
+/**
+ * A `fetch` on which `faults` befall the first requests: `lose` drops the answer, `unsure` puts in its place the 503 of a
+ * router that cannot reach the ledger, and a status stops the request.
+ */
 export function spoiled(...faults) {
   const keys = []
   async function send(url, init) {
@@ -58,6 +66,10 @@ export function spoiled(...faults) {
     const fault = faults.shift()
     if (typeof fault === 'number') return Response.json({ message: 'Says the gateway' }, { status: fault })
     const response = await fetch(url, init)
+    if (fault === 'unsure') {
+      const error = { code: 'outcome_unknown', message: 'Send the same request again.', retryable: true }
+      return Response.json({ call_id: null, status: 'outcome_unknown', version: 0, error }, { status: 503 })
+    }
     if (fault === 'lose') throw new TypeError('fetch failed')
     return response
   }

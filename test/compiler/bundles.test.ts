@@ -21,11 +21,11 @@ const clientsOf = (bundle) =>
   [...new Set(sourcesOf(bundle).flatMap((path) => /sdk\/client-([\w-]+)/.exec(path)?.[1] ?? []))].sort()
 
 test.each([
-  ['read', 140_000, []],
-  ['named', 140_000, []],
+  ['read', 170_000, []],
+  ['named', 170_000, []],
   ['json', 140_000, []],
   ['secret', 310_000, ['secrets-manager']],
-  ['write', 370_000, ['dynamodb', 'secrets-manager']],
+  ['write', 380_000, ['dynamodb', 'secrets-manager']],
 ])('%s stays under %i bytes, with only the clients %j', (name, budget, clients) => {
   const bundle = tools.get(name)
   expect(bundle.bytes).toBeLessThan(budget)

@@ -18,6 +18,7 @@ const project = createProject(null, {
   ),
   'functions/plain.ts': toolSource('plain', "description: 'Only English'"),
   'functions/secret.ts': toolSource('secret', 'hidden: true'),
+  'functions/pay.ts': toolSource('pay', "effect: 'write'"),
   'other.json': [{ name: 'orders.list', inputSchema: object({}) }],
 })
 const run = (...args) => pertool(project, ['export', '--format', ...args])
@@ -26,7 +27,8 @@ const namesIn = ({ stdout }) => JSON.parse(stdout).map(({ name }) => name)
 test.each(Object.keys(FORMATS))('%s speaks Chinese where it can, and shows nothing internal', async (format) => {
   const { code, stdout } = await run(format, '--lang', 'zh')
   expect(code).toBe(0)
-  for (const shown of ['下单', '数量', 'Which', 'Only English', 'read_result']) expect(stdout).toContain(shown)
+  for (const shown of ['下单', '数量', 'Which', 'Only English', 'read_result', 'repeat_call'])
+    expect(stdout).toContain(shown)
   expect(stdout).not.toMatch(/x-preprocessed|descriptionZh|How many|secret/)
 })
 
@@ -37,7 +39,7 @@ test('a caller gets its own tools, as a stage has them, and in English by defaul
 })
 
 test('a file is exported without handlers, and a refused name prints nothing', async () => {
-  expect(namesIn(await run('agentworks', 'other.json'))).toEqual(['orders.list', 'read_result'])
+  expect(namesIn(await run('agentworks', 'other.json'))).toEqual(['orders.list', 'read_result', 'repeat_call'])
   expect(await run('openai', 'other.json')).toEqual({
     code: 1,
     stdout: '',

@@ -169,7 +169,7 @@ describe('The inbox', () => {
     const call = await dev.call('pay', { tag, cents: 500 }, { key: unique() })
     const page = await open(`inbox/${call.call_id}`)
     await shown(page, '.detail figure').toMatch(/\\u202e\\u200b",\s+"cents": 500/)
-    await field(page, 'Reason (optional)').fill('Checked')
+    await field(page, 'Note for the record (optional)').fill('Checked')
     await press(page, action)
     await shown(page, '.outcome').toContain(verdict)
     expect(project.effects(tag)).toHaveLength(runs)
@@ -218,7 +218,7 @@ describe('The inbox', () => {
     ['It happened', { status: 'succeeded', output: { run: 9 } }],
     ['It did not happen', { status: 'failed', error: { retryable: true } }],
   ])('an unknown outcome is resolved: %s', async (action, expected) => {
-    const call = await dev.call('pay', { tag: 'dies', cents: 1 }, { key: unique() })
+    const call = await dev.call('pay', { tag: unique('dies'), cents: 1 }, { key: unique() })
     const page = await open(`inbox/${call.call_id}`)
     await page.locator('textarea').fill('{"run": 9}')
     await press(page, action)

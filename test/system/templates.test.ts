@@ -30,7 +30,7 @@ test.each(['us-east-1', 'cn-north-1'])(
 
     const alarms = resourcesOf(template, 'AWS::CloudWatch::Alarm')
     expect(alarms.map(({ MetricName }) => MetricName)).toEqual(
-      expect.arrayContaining(['Errors', 'Throttles', 'Unresolved', 'Undelivered']),
+      expect.arrayContaining(['Errors', 'Throttles', 'Unresolved', 'Incomplete', 'Undelivered']),
     )
     for (const { AlarmActions } of alarms) expect(AlarmActions).toEqual([{ Ref: expect.stringContaining('Topic') }])
     for (const { TracingConfig } of resourcesOf(template, 'AWS::Lambda::Function'))
