@@ -42,13 +42,12 @@ test('sound tools pass, whatever their earlier probes have left in the ledger', 
     ...tool('retried', `effect: 'idempotent', requireApproval: true`),
     ...tool(
       'steps',
-      `effect: 'write', store: 'steps', examples: [{ input: { id: 'a' }, output: 2 }],
+      `effect: 'write', store: 'steps', examples: [{ input: { id: 'a' }, output: 'up' }],
        async execute(_, ctx) {
-         const run = await ctx.once('count', () => effect('count'))
-         await ctx.once('save', () => ctx.store.put('run', run))
-         return run
+         const store = await ctx.once('look', () => ctx.store.get('a').then(() => 'up', () => 'down'))
+         await ctx.once('save', () => ctx.store.put('a', store))
+         return store
        }`,
-      'let runs = 0; const effect = () => ++runs',
     ),
   })
   const run = await verify(project, ['--user', 'u1'])
