@@ -25,5 +25,45 @@ test('in 5,000 histories of retries, crashes, lost answers, skew, decisions, swe
     { seed, numRuns },
   )
   // The histories prove something only of the transitions that they reach.
-  expect([...reached].sort()).toMatchInlineSnapshot()
+  expect([...reached].sort()).toMatchInlineSnapshot(`
+    [
+      "awaiting_approval → failed",
+      "awaiting_approval → queued",
+      "incomplete → awaiting_approval",
+      "incomplete → failed",
+      "incomplete → incomplete",
+      "incomplete → queued",
+      "incomplete → running",
+      "new → awaiting_approval",
+      "new → failed",
+      "new → queued",
+      "new → refused",
+      "new → released",
+      "new → running",
+      "queued → failed",
+      "queued → incomplete",
+      "queued → running",
+      "released → failed",
+      "released → queued",
+      "released → released",
+      "released → running",
+      "running → failed",
+      "running → incomplete",
+      "running → queued",
+      "running → released",
+      "running → succeeded",
+      "running → suspended",
+      "running → unknown",
+      "suspended → failed",
+      "suspended → incomplete",
+      "suspended → queued",
+      "unknown → failed",
+      "unknown → incomplete",
+      "unknown → queued",
+      "unknown → released",
+      "unknown → succeeded",
+      "unknown → suspended",
+      "unknown → unknown",
+    ]
+  `)
 })
