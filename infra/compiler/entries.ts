@@ -24,7 +24,9 @@ export function toolEntry({ spec, code, schemas }: CheckedTool): string {
   const standIns = slow.length > 0 ? use(call(sharedCode('addStandIns', 'schema/slow-patterns'), valueCode(slow))) : ''
   const validators = Object.entries(schemas).map(([field, schema]) => `${field}: ${use(validatorCode(field, schema))}`)
   const connectors = [
-    ...(usesLedger(spec) ? [sharedCode('openLedger', 'ledger/dynamodb')] : []),
+    ...(usesLedger(spec)
+      ? [sharedCode('openLedger', 'ledger/dynamodb'), sharedCode('recording', 'middleware/recording')]
+      : []),
     ...(spec.store ? [sharedCode('openStore', 'store/dynamodb')] : []),
     ...(spec.secrets.length > 0 ? [sharedCode('secretsManager', 'aws/secrets-manager')] : []),
   ]

@@ -4,7 +4,7 @@ import type { Outcome } from '../call/outcome.ts'
 import type { Ledger } from '../ledger/ledger.ts'
 import { asInvocation } from '../log/current.ts'
 import { notePromiseMakers } from '../log/uncaught.ts'
-import { handle } from '../middleware/pipeline.ts'
+import { createPipeline, type Recording } from '../middleware/pipeline.ts'
 import { Secrets, type Vault } from '../secrets/secrets.ts'
 import type { Store } from '../store/store.ts'
 import type { Tool } from '../tool/tool.ts'
@@ -13,6 +13,7 @@ import type { LambdaHandler } from './lambda.ts'
 /** The compiler passes only those that the tool needs, so that the others' clients stay out of its bundle. */
 export interface Connectors {
   openLedger?(timeLeft: TimeLeft): Ledger
+  readonly recording?: Recording
   openStore?(namespace: string): Store
   secretsManager?(): Vault
 }
@@ -20,6 +21,7 @@ export interface Connectors {
 export function toolHandler(tool: Tool, connectors: Connectors): LambdaHandler<ToolEvent, Outcome> {
   const store = tool.store === undefined ? undefined : connectors.openStore?.(tool.store)
   const secrets = connectors.secretsManager && new Secrets(connectors.secretsManager())
+  const handle = createPipeline(connectors.recording)
   let invocations = 0
 
   return async (event, context) => {

@@ -1,4 +1,5 @@
 import { randomUUID } from '../crypto.ts'
+import { conceal } from '../secrets/markers.ts'
 import type { Change, Entry, Ledger } from './ledger.ts'
 import { isOwnedBy } from './lifecycle.ts'
 import type { CallRecord, Step } from './record.ts'
@@ -61,7 +62,9 @@ export class StepLog {
   }
 
   /** The row comes first, and counts only once the call's own row says so. */
-  async end(step: FinishedStep, isKeyUsed: boolean): Promise<void> {
+  async end(done: FinishedStep, isKeyUsed: boolean, secrets: Readonly<Record<string, string>>): Promise<void> {
+    const stored = done.result === undefined ? undefined : conceal(done.result, secrets)
+    const step = { ...done, result: stored?.value, marker: stored?.marker }
     const { name, within, isRead } = step
     const end = { name, within, isRead, run: this.#run, index: this.#count++, isKeyUsed: isKeyUsed || undefined }
     // In the order of their rows, so that a count never covers a row that is not there yet.

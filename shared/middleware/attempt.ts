@@ -9,6 +9,7 @@ import { leaseMs } from '../limits.ts'
 import { logAs } from '../log/current.ts'
 import { isLong, refusesDuplicates } from '../manifest.ts'
 import { type Call, type Handler, ledgerOf } from './middleware.ts'
+import { restoreSteps } from './restore.ts'
 
 const CANCEL_POLL_MS = 1000
 
@@ -34,7 +35,9 @@ export async function runAttempt(call: Call, entry: Entry, { attempt }: Today, n
     // The call was made when identical ones were not held back, so they could not find it.
     const lacksPointer = refusesDuplicates(call.tool) && !hasBusinessKey && !pointedFrom?.keys.length
     const stepLog = new StepLog(ledger, lacksPointer ? await adopt(ledger, entry) : entry, attempt.owner)
-    const result = (await next({ ...call, id, logger, stepLog, cancelSignal: cancellation.signal })) as Result
+    const owned = { ...call, id, logger, stepLog, cancelSignal: cancellation.signal }
+    const steps = await restoreSteps(stepLog, owned)
+    const result = 'error' in steps ? steps : ((await next({ ...owned, ...steps })) as Result)
     return outcomeOf(await stepLog.update((record, now) => finish(record, attempt.owner, result, now)))
   } catch (error) {
     logger.error('The tool ran, but its result could not be recorded', error)

@@ -7,8 +7,7 @@ import type { Call, Handler } from './middleware.ts'
 import { Steps } from './steps.ts'
 
 export const execute: Handler = async (call) => {
-  const steps = await Steps.of(call)
-  if ('error' in steps) return steps
+  const steps = new Steps(call)
   const result = await runTool(call, steps)
   // A call does not end while a step is open.
   return (await steps.end('error' in result)) ?? result

@@ -5,6 +5,7 @@ import type { Json } from '../json/json.ts'
 import type { Claim } from '../ledger/claim.ts'
 import type { Ledger } from '../ledger/ledger.ts'
 import type { StepLog } from '../ledger/step-log.ts'
+import type { FinishedStep } from '../ledger/step-rows.ts'
 import type { Logger } from '../log/logger.ts'
 import { ledgerNameOf } from '../manifest.ts'
 import type { Secrets } from '../secrets/secrets.ts'
@@ -42,6 +43,7 @@ export interface Call extends Omit<Delivery, 'tool'> {
   readonly claim?: Claim
   /** From the attempt, for a call that has a record. */
   readonly stepLog?: StepLog
+  readonly finishedSteps?: readonly FinishedStep[]
   readonly cancelSignal?: AbortSignal
   readonly resumeData?: unknown
   /** From `timeout`. */

@@ -1,9 +1,11 @@
 // What a stored call runs with. The tool may have been changed, and its secrets rotated, since it was stored.
-import { type Failure, stopped } from '../call/outcome.ts'
+import { type Failure, failed, stopped } from '../call/outcome.ts'
 import { isSame } from '../json/digest.ts'
 import { isObject, type Json, mapValues, own } from '../json/json.ts'
 import { toPlain } from '../json/plain.ts'
 import type { CallRecord } from '../ledger/record.ts'
+import type { StepLog } from '../ledger/step-log.ts'
+import type { FinishedStep } from '../ledger/step-rows.ts'
 import { Position } from '../schema/position.ts'
 import { read } from '../schema/read.ts'
 import type { Validator } from '../schema/validator.ts'
@@ -18,7 +20,7 @@ const ANY_JSON: Validator = {
 export const resumeValidator = ({ tool }: Call): Validator => tool.validators.resumeSchema ?? ANY_JSON
 
 /** A stored value with its secrets back in it. `isFormat1` says that they may have been taken out for good. */
-export function revealed(stored: Concealed, what: string, call: Call, isFormat1: boolean): { value: Json } | Failure {
+function revealed(stored: Concealed, what: string, call: Call, isFormat1: boolean): { value: Json } | Failure {
   const { tool, secrets = {} } = call
   if (isFormat1 && tool.secrets.length > 0 && !stored.marker && JSON.stringify(stored.value).includes('[REDACTED]'))
     return stopped(`${tool.name} did not go on: a secret was taken out of ${what} when that was stored`)
@@ -71,6 +73,23 @@ export async function restoreResumeData(record: CallRecord, call: Call): Promise
   if ('error' in reading)
     return changed(call, `It no longer takes the answer that it was given. ${reading.error.message}`)
   return { resumeData: reading.value }
+}
+
+/** The steps that earlier runs finished, or the failure if a result of theirs can't be had. */
+export async function restoreSteps(log: StepLog, call: Call): Promise<{ finishedSteps: FinishedStep[] } | Failure> {
+  const { tool, logger } = call
+  const stored = await log.finished().catch((error) => logger.error('The ledger failed', error))
+  if (!stored) return failed('tool_error', `${tool.name} could not read its steps, so it did not go on`, true)
+  const finishedSteps: FinishedStep[] = []
+  for (const step of stored) {
+    const { name, result, marker, isLost, isFinished: isFormat1 = false } = step
+    if (isLost) return stopped(`${tool.name} did not go on: the result of its step ${name} was not kept`)
+    const found =
+      result === undefined ? undefined : revealed({ value: result, marker }, `the result of ${name}`, call, isFormat1)
+    if (found && 'error' in found) return found
+    finishedSteps.push({ ...step, result: found?.value })
+  }
+  return { finishedSteps }
 }
 
 /** A schema that allows extra arguments takes a renamed one without a word, and the tool would then ignore it. */

@@ -6,13 +6,11 @@ import type { Json } from '../json/json.ts'
 import { toPlain } from '../json/plain.ts'
 import type { Step } from '../ledger/record.ts'
 import type { FinishedStep } from '../ledger/step-rows.ts'
-import { conceal } from '../secrets/markers.ts'
 import { redactor } from '../secrets/redactor.ts'
 import type { ExecutorStep, Once, StepContext } from '../tool/context.ts'
 import { ToolError, UnknownOutcomeError } from '../tool/tool-error.ts'
 import { ExecutorSteps } from './executor-steps.ts'
 import type { Call } from './middleware.ts'
-import { revealed } from './restore.ts'
 
 /** `execute` itself, or a step: whatever an executor or another step can run within. */
 interface Scope {
@@ -79,29 +77,10 @@ export class Steps {
   /** Whether the tool has looked at the call's own key, which a step may then have sent. */
   hasReadKey = false
 
-  private constructor(call: Call, finished: FinishedStep[]) {
+  constructor(call: Call) {
     this.#call = call
-    this.#finished = new Map(finished.map((step) => [step.name, step]))
+    this.#finished = new Map(call.finishedSteps?.map((step) => [step.name, step]))
     this.#first = call.stepLog?.firstStep
-  }
-
-  /** Gives a failure if a result of an earlier run can't be had, before any of the tool's code runs. */
-  static async of(call: Call): Promise<Steps | Failure> {
-    const stored = await call.stepLog
-      ?.finished()
-      .catch((error) => call.logger.error('The ledger failed', error) ?? null)
-    if (stored === null)
-      return failed('tool_error', `${call.tool.name} could not read its steps, so it did not go on`, true)
-    const finished: FinishedStep[] = []
-    for (const step of stored ?? []) {
-      const { name, result, marker, isLost, isFinished: isFormat1 = false } = step
-      if (isLost) return stopped(`${call.tool.name} did not go on: the result of its step ${name} was not kept`)
-      const found =
-        result === undefined ? undefined : revealed({ value: result, marker }, `the result of ${name}`, call, isFormat1)
-      if (found && 'error' in found) return found
-      finished.push({ ...step, result: found?.value })
-    }
-    return new Steps(call, finished)
   }
 
   readonly once: Once = (name, run, options) => {
@@ -235,10 +214,8 @@ export class Steps {
 
     // The first run gets the result as JSON too, so that it behaves as a later one will.
     const plain: Json | undefined = result === undefined ? undefined : toPlain(result)
-    const { value, marker } =
-      plain === undefined ? { value: plain, marker: undefined } : conceal(plain, this.#call.secrets ?? {})
     const isKeyUsed = !isRead && (this.hasReadKey || (hasTakenKey && key === callKeyOf(this.#call.id)))
-    await log.end({ name, ...about, isRead: isRead || undefined, result: value, marker }, isKeyUsed)
+    await log.end({ name, ...about, isRead: isRead || undefined, result: plain }, isKeyUsed, this.#call.secrets ?? {})
     scope.done.push(...inner.done, { name, ...about, result: plain })
     return structuredClone(plain)
   }

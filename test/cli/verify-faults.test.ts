@@ -72,8 +72,6 @@ test.each([
   ['clamps', ['arguments'], /cents under its min.*over its max.*unit outside its enum.*note too long.*tags too long/],
   ['random_key', ['repeats'], /still running ran again.*crashed ran again.*no clock/],
   ['counted_key', ['repeats'], /Under a new interrupt id, examples\[0\] ran again/],
-  ['allows', ['repeats'], /new interrupt id, a call that was still running ran again.*crashed ran again.*duplicates/],
-  ['allows_held', ['repeats'], /still running ran again.*crashed ran again/],
   ['reports_failure', ['failures'], /returned \{ success: false \}.*Throw a ToolError/],
   ['swallows', ['failures'], /were failing, it returned \{ error/],
   ['hangs', ['examples', 'endings'], /never returned or threw.*abortSignal/],
@@ -83,6 +81,13 @@ test.each([
 ])('%s fails %j and nothing else, and is told why', (name, checks, why) => {
   expect(run.having(name, 'failed')).toEqual(checks)
   expect(run.said(name, checks.at(-1))).toMatch(why)
+})
+
+test.each(['allows', 'allows_held'])('%s, which has asked for duplicates, is warned that it gets them', (name) => {
+  expect([run.having(name, 'failed'), run.having(name, 'warning')]).toEqual([[], expect.arrayContaining(['repeats'])])
+  expect(run.said(name, 'repeats')).toMatch(
+    /new interrupt id, a call that was still running ran again.*crashed ran again.*duplicates/,
+  )
 })
 
 test('neither arguments that slip through nor a broken key execute the tool', () => {

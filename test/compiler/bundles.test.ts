@@ -21,8 +21,8 @@ const clientsOf = (bundle) =>
   [...new Set(sourcesOf(bundle).flatMap((path) => /sdk\/client-([\w-]+)/.exec(path)?.[1] ?? []))].sort()
 
 test.each([
-  ['read', 170_000, []],
-  ['named', 170_000, []],
+  ['read', 140_000, []],
+  ['named', 140_000, []],
   ['json', 140_000, []],
   ['secret', 310_000, ['secrets-manager']],
   ['write', 380_000, ['dynamodb', 'secrets-manager']],

@@ -3,6 +3,7 @@ import { toolHandler } from '../../shared/handlers/tool.ts'
 import { DynamoRows } from '../../shared/ledger/dynamodb.ts'
 import { Errands } from '../../shared/ledger/errands.ts'
 import { Ledger } from '../../shared/ledger/ledger.ts'
+import { recording } from '../../shared/middleware/recording.ts'
 import { createApp } from '../../shared/router/app.ts'
 import { Position, PREPROCESSED } from '../../shared/schema/position.ts'
 import { Secrets } from '../../shared/secrets/secrets.ts'
@@ -45,7 +46,7 @@ export function startRouter() {
       runs.push({ tool: spec.name, input })
       return input
     }
-    const handler = toolHandler({ ...spec, validators, code: { execute } }, { openLedger: () => ledger })
+    const handler = toolHandler({ ...spec, validators, code: { execute } }, { openLedger: () => ledger, recording })
     const outcome = await handler(JSON.parse(JSON.stringify(event)), { getRemainingTimeInMillis: timeLeft })
     return { result: 'answered', outcome }
   }

@@ -4,8 +4,11 @@ import { vi } from 'vitest'
 import { DynamoRows } from '../../shared/ledger/dynamodb.ts'
 import { Ledger } from '../../shared/ledger/ledger.ts'
 import { lambdaTimeoutSeconds } from '../../shared/limits.ts'
-import { handle } from '../../shared/middleware/pipeline.ts'
+import { createPipeline } from '../../shared/middleware/pipeline.ts'
+import { recording } from '../../shared/middleware/recording.ts'
 import { ANSWERING_MS } from '../../shared/router/backend.ts'
+
+const handle = createPipeline(recording)
 
 const NEVER = new Promise(() => {})
 /** How long a request can be on its way after its sender has died. Less than `settleSeconds`, as the docs require. */

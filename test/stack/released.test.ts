@@ -407,7 +407,9 @@ describe.each([
       ['that had a business key', /^keyed (?!joined|superseded)/],
       // A key's function is not given arguments that the schema refuses, so these need the upgrade's note.
       ...(when === 'before' && change.includes('schema') ? [] : [['whose key a function made', /^computed/]]),
-      ['that joined a call, or whose key has gone to another,', /^keyed (joined|superseded)/],
+      ['whose key has gone to another', /^keyed superseded/],
+      // The release kept no trace of a request that was answered from a settled call.
+      ...(change.includes('schema') ? [] : [['that joined a call', /^keyed joined/]]),
     ])('a request %s gets its own answer', (_, pattern) =>
       expectOwnAnswers(Object.keys(CALLS).filter((name) => pattern.test(name) && !isReleased(name))),
     )

@@ -2,13 +2,14 @@ import { randomUUID } from 'node:crypto'
 import { isDeepStrictEqual } from 'node:util'
 import { isLong } from '../../../shared/manifest.ts'
 import type { Check } from '../checks.ts'
-import { type Finding, failed, STACK_FAULT } from '../finding.ts'
+import { type Finding, failed, STACK_FAULT, warning } from '../finding.ts'
 import type { Probe, Trial } from '../trial.ts'
 
 const STABLE_KEY =
   'Make the business key from the arguments and the user alone: no clock, random value, or state that the call changes.'
 
-const REFUSE_DUPLICATES = "Take out duplicates: 'allow'. If a second run does no harm, set effect: 'idempotent'."
+const REFUSE_DUPLICATES =
+  "Unless each of these is meant to act, take out duplicates: 'allow'. If a second run does no harm, set effect: 'idempotent'."
 
 /**
  * A write gets as far as `execute` once: delivered twice at once, again later, and after a crash. So does one that a
@@ -68,7 +69,7 @@ function ranAgain(trial: Trial, what: string): Finding {
   const message = `Under a new interrupt id, ${what} ran again.`
   const { duplicates, businessKey } = trial.subject.tool
   return duplicates === 'allow' && businessKey === undefined
-    ? failed(message, REFUSE_DUPLICATES)
+    ? warning(message, REFUSE_DUPLICATES)
     : fault(trial, message)
 }
 

@@ -1,0 +1,47 @@
+// The parts of the pipeline that use the ledger. A tool without one gets none of them in its bundle.
+import type { ToolEvent } from '../call/call.ts'
+import { parseCallId } from '../call/identity.ts'
+import { rejected } from '../call/outcome.ts'
+import type { Entry } from '../ledger/ledger.ts'
+import { ledgerNameOf } from '../manifest.ts'
+import { configure } from './configure.ts'
+import { idempotency } from './idempotency.ts'
+import { identify } from './identify.ts'
+import { log } from './log.ts'
+import { compose, type Handler, ledgerOf } from './middleware.ts'
+import type { Recording } from './pipeline.ts'
+import { afterCrash, unlessRecorded } from './recall.ts'
+import { reconcile } from './reconcile.ts'
+import { takeRepeatedArguments } from './repeat.ts'
+import { rekey, resolve, resume, takeLease } from './stored.ts'
+
+export const recording: Recording = {
+  takeRepeatedArguments,
+  unlessRecorded,
+  identify,
+  idempotency,
+  afterCrash,
+  fromRecord: (event, run) => async (call) => {
+    const isOwn = parseCallId(call.id)?.tool === ledgerNameOf(call.tool)
+    const entry = isOwn && (await ledgerOf(call).read(call.id))
+    if (!entry) return rejected('unknown_call', 'There is no such call')
+    const { caller, user, sessionId } = entry.record
+    return compose([log, configure], handlerOf(event, entry, run))({ ...call, caller, user, sessionId })
+  },
+}
+
+/** A stored call has been through all that comes before `idempotency` already. */
+function handlerOf(event: Exclude<ToolEvent, { delivery: unknown }>, entry: Entry, run: Handler): Handler {
+  switch (event.kind) {
+    case 'run':
+      return compose([takeLease(entry)], run)
+    case 'resume':
+      return resume(entry, event)
+    case 'resolve':
+      return resolve(entry, event)
+    case 'reconcile':
+      return reconcile(entry)
+    case 'rekey':
+      return rekey(entry)
+  }
+}
