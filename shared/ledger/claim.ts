@@ -6,7 +6,8 @@ import type { Entry, Ledger } from './ledger.ts'
 import { type Admission, begin, create, markAwaited, retake } from './lifecycle.ts'
 import { firstUntil, untilAfter } from './pointers.ts'
 import type { CallFacts, CallRecord } from './record.ts'
-import { type Asked, hasSameArguments, noteRefusal, type Trace, traceRequest } from './requests.ts'
+import { noteRefusal } from './refusals.ts'
+import { type Asked, hasSameArguments, type Trace, traceRequest } from './requests.ts'
 import { addressIn, type Contents, type Pointer, type Slot } from './slots.ts'
 
 /** A request's wish to make a call. `facts.id` is the call's address as the tool is today. */
@@ -149,7 +150,8 @@ export class Claimant {
   async #join(entry: Entry, isOwn = false): Promise<Claimed | undefined> {
     const { asked, facts } = this.#claim
     const joined = { id: entry.record.id, version: isOwn ? 0 : entry.record.version }
-    const until = untilAfter(entry.record, this.#ledger.now())
+    // Without a business key, nothing but this note stops the resend from starting over, however long the call waits.
+    const until = entry.record.hasBusinessKey ? untilAfter(entry.record, this.#ledger.now()) : undefined
     const request = { sent: asked.sent, fingerprint: facts.fingerprint, ...this.#trace.note, joined, until }
     return (await this.#write({ call: undefined, request })) ? this.#carryOn(entry) : undefined
   }
@@ -182,7 +184,7 @@ export class Claimant {
     const { asked, facts } = this.#claim
     const state = refusalBy(record, facts.id, asker, now)
     if (this.#trace.note && 'error' in state) {
-      this.#trace = await noteRefusal(this.#ledger, asked, this.#trace, state.error, untilAfter(facts, now) ?? now)
+      this.#trace = await noteRefusal(this.#ledger, asked, facts, this.#trace, state.error)
       return undefined
     }
     const call = create(facts, state, now)

@@ -57,9 +57,9 @@ const isKnownTo = ({ repeats }: Asker, earlier: CallRecord): boolean =>
   repeats !== undefined && enteredAt(earlier) <= repeats.endedAt
 
 function kindOf({ history, decisions, isAwaited, state, replyId }: CallRecord): string {
-  // After a person's retry too, the last that its sender heard was that it was not done.
-  const isRetried = decisions?.some(({ action }) => action === 'retry')
-  if (isRetried || history.some((entry) => entry.state === 'unknown')) return 'was unknown'
+  // After a person has finished it too, the last that its sender heard was that it was not done.
+  const isByPerson = decisions?.some(({ action }) => action === 'retry' || action === 'resolve')
+  if (isByPerson || history.some((entry) => entry.state === 'unknown')) return 'was unknown'
   const wasAnswered = state.name === 'succeeded' && !isAwaited && !history.some((entry) => WAITS.includes(entry.state))
   return wasAnswered ? `answered ${replyId ?? ''}` : 'awaited'
 }

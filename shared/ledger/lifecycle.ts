@@ -167,6 +167,11 @@ export function ending(
   { freesKey = true, isListed = false }: { freesKey?: boolean; isListed?: boolean } = {},
 ): State {
   if (hasActed(record)) return { name: 'incomplete', error, freesKey: false }
+  if (record.wasCutOff && record.effect !== 'read') {
+    if (error.retryable && !isListed) return { name: 'released', error, freesKey: false }
+    const message = `${error.message.replace(/\.$/, '')}. A try at it was cut off, and may have had its effect.`
+    return { name: 'incomplete', error: { ...error, message }, freesKey: false }
+  }
   if (isListed) return { name: 'incomplete', error, freesKey }
   return { name: error.retryable ? 'released' : 'failed', error, freesKey }
 }

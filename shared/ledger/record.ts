@@ -19,8 +19,8 @@ export type State =
   /** A failure that left something half done, or approved and not done. It is on a person's list until it is dismissed. */
   | { readonly name: 'incomplete'; readonly error: CallError; readonly freesKey: boolean; readonly isDismissed?: true }
   | { readonly name: 'failed'; readonly error: CallError; readonly freesKey: boolean }
-  /** It never ran, because an identical call held it back. */
-  | { readonly name: 'refused'; readonly error: CallError; readonly earlierId: string; readonly modelOutput?: Json }
+  /** It never ran: the identical call `earlierId` held it back, or a model was told of a refusal before its claim came. */
+  | { readonly name: 'refused'; readonly error: CallError; readonly earlierId?: string; readonly modelOutput?: Json }
   | { readonly name: 'succeeded'; readonly output: Json; readonly modelOutput?: Json }
 
 /** One process's right to run the call. */
@@ -104,7 +104,7 @@ export interface CallFacts {
   readonly input: Json
   /** The repaired arguments, where the schema made something else of them. */
   readonly arguments?: Json
-  /** How many of the arguments, at any depth, its schema took without declaring them. Only of a tool that can wait. */
+  /** How many of the arguments, at any depth, its schema took without declaring them. Format 1 has no count. */
   readonly undeclared?: number
   /** Restores the secrets in `input` and `arguments`. */
   readonly marker?: Marker

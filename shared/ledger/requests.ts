@@ -1,6 +1,5 @@
 // Finding a call by its request, which needs nothing of the tool's code and so survives every change to it.
 import type { Delivery } from '../call/call.ts'
-import type { CallError } from '../call/errors.ts'
 import { type Address, addressOf, formatCallId, hashRequestWith } from '../call/identity.ts'
 import { sha256Hex } from '../crypto.ts'
 import { digest } from '../json/digest.ts'
@@ -111,27 +110,4 @@ export async function ownCallUnder(ledger: Ledger, slot: Slot, address: Address)
   if (slot.call.id === formatCallId(address)) return ledger.callIn(slot)
   const earlier = await ledger.slots.readEarlier(address)
   return typeof earlier === 'string' ? ledger.readFrom(slot, earlier) : earlier && { record: earlier }
-}
-
-/** Makes a refusal final for its request. Gives the request's trace afterwards, which may show a call that came first. */
-export async function noteRefusal(
-  ledger: Ledger,
-  asked: Asked,
-  first: Trace,
-  refusal: CallError,
-  until: number,
-): Promise<Trace> {
-  for (let trace = first; ; ) {
-    if (trace.entry || trace.note?.refusal) return trace
-    const note = {
-      sent: asked.sent,
-      fingerprint: asked.fingerprint ?? asked.unrepaired(),
-      ...trace.note,
-      refusal,
-      until,
-    }
-    const { written, slot } = await ledger.slots.write(trace.slot, { request: note })
-    if (written) return { slot, note }
-    trace = await traceRequest(ledger, asked, slot)
-  }
 }

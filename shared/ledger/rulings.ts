@@ -21,7 +21,7 @@ export type Ruling =
   | { readonly action: 'cancel'; readonly reachesRunning: boolean }
 
 /** The state that each needs. */
-export const RULED_STATES = {
+const RULED_STATES = {
   approve: 'awaiting_approval',
   reject: 'awaiting_approval',
   resume: 'suspended',
@@ -29,6 +29,10 @@ export const RULED_STATES = {
   retry: 'incomplete',
   dismiss: 'incomplete',
 } as const
+
+/** `isWhole` says that the call as a whole has succeeded, as an incomplete one has that a person finished by hand. */
+export const isRuledBy = ({ state }: CallRecord, action: keyof typeof RULED_STATES, isWhole: boolean): boolean =>
+  state.name === RULED_STATES[action] || (action === 'resolve' && isWhole && state.name === 'incomplete')
 
 export function decide(record: CallRecord, ruling: Ruling, decider: Decider, now: number): CallRecord {
   if (!applies(record, ruling)) return record
@@ -66,7 +70,8 @@ function applies(record: CallRecord, ruling: Ruling): boolean {
     if (name === 'running') return ruling.reachesRunning && !record.isCancelled
     return ['awaiting_approval', 'queued', 'suspended'].includes(name) || (name !== 'failed' && didNothing(record))
   }
-  if (name !== RULED_STATES[ruling.action] || record.version !== ruling.version) return false
+  const isWhole = ruling.action === 'resolve' && ruling.verdict.status === 'succeeded'
+  if (!isRuledBy(record, ruling.action, isWhole) || record.version !== ruling.version) return false
   if (ruling.action !== 'resolve' || ruling.verdict.status === 'succeeded') return true
   // A late owner may have ended the step since, which leaves the call's version as it was.
   const step = ruling.verdict.status === 'step_succeeded' ? ruling.verdict.end.name : ruling.verdict.step

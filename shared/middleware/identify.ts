@@ -7,7 +7,7 @@ import { toPlain } from '../json/plain.ts'
 import type { Claim } from '../ledger/claim.ts'
 import type { CallFacts, CallRecord } from '../ledger/record.ts'
 import { askedBy } from '../ledger/requests.ts'
-import { mayWait, needsRecord, refusesDuplicates } from '../manifest.ts'
+import { needsRecord, refusesDuplicates } from '../manifest.ts'
 import { conceal } from '../secrets/markers.ts'
 import { tidyKey } from '../tool/business-key.ts'
 import { businessKeyOf, formerKeysOf } from './business-key.ts'
@@ -42,7 +42,7 @@ export const identify: Middleware = async (call, next) => {
     fingerprint,
     sent: asked.sent,
     ...storedInput(call),
-    undeclared: mayWait(tool) ? countUndeclared(repaired, tool.validators.inputSchema.position) : undefined,
+    undeclared: countUndeclared(repaired, tool.validators.inputSchema.position),
     replyId: call.replyId,
     repeatOf: call.repeats?.refusedId,
     deliveryId: call.deliveryId,

@@ -5,15 +5,14 @@ import type { Failure, Outcome } from '../call/outcome.ts'
 import { digest } from '../json/digest.ts'
 import { parseUnrounded } from '../json/exact.ts'
 import { inquest } from '../ledger/inquest.ts'
-import { DAY_MS } from '../ledger/lifecycle.ts'
+import type { Asking } from '../ledger/keys.ts'
 import { answerTo } from '../ledger/outcome.ts'
-import { type Asked, askedBy, noteRefusal, recallRequest, type Trace } from '../ledger/requests.ts'
+import { noteRefusal } from '../ledger/refusals.ts'
+import { type Asked, askedBy, recallRequest, type Trace } from '../ledger/requests.ts'
 import { needsRecord } from '../manifest.ts'
 import { businessKeyOf, formerKeysOf } from './business-key.ts'
 import { type Call, deliveryOf, type Handler, ledgerOf, type Middleware } from './middleware.ts'
 import { redactOutcome } from './redact.ts'
-
-const REFUSAL_RETENTION_MS = 30 * DAY_MS
 
 /**
  * Has a check give way to the answer that a request already has. The call's own effect may be why it is refused now
@@ -40,12 +39,10 @@ export const unlessRecorded =
 
 /** Once a model has been told that a write was refused, it makes its own plans, so that request must never run. */
 export async function refuse(call: Call, refusal: Failure, found: Trace): Promise<Outcome> {
-  const ledger = ledgerOf(call)
   // All repeats of one call share a request key, so a final refusal of one would stop them all.
   const isFinal = isFromModel(call) && call.tool.effect === 'write' && call.requestKey !== undefined && !call.repeats
   const { error } = redactOutcome(refusal) as Failure
-  const until = ledger.now() + REFUSAL_RETENTION_MS
-  const { entry } = isFinal ? await noteRefusal(ledger, askedOf(call), found, error, until) : found
+  const { entry } = isFinal ? await noteRefusal(ledgerOf(call), askedOf(call), askingOf(call), found, error) : found
   return entry ? answerTo(call.deliveryId, entry.record) : refusal
 }
 
@@ -55,10 +52,10 @@ export async function earlierAnswer(call: Call): Promise<Outcome | undefined> {
   return entry && answerTo(call.deliveryId, entry.record)
 }
 
-export const afterCrash: Handler = (call) => {
-  const { name, retentionDays } = call.tool
-  return inquest(ledgerOf(call), askedOf(call), { ...call, tool: name, retentionDays }, businessKeysOf(call))
-}
+export const afterCrash: Handler = (call) =>
+  inquest(ledgerOf(call), askedOf(call), askingOf(call), businessKeysOf(call))
+
+const askingOf = (call: Call): Asking => ({ ...call, tool: call.tool.name, retentionDays: call.tool.retentionDays })
 
 const mayHaveRecord = ({ tool, requestKey }: Call): boolean =>
   needsRecord(tool, requestKey) || (tool.requireApproval !== undefined && requestKey !== undefined)

@@ -50,13 +50,16 @@ export async function restoreInput(record: CallRecord, call: Call): Promise<{ in
 
   const fresh = await parse(given)
   if ('error' in fresh) return changed(call, `It no longer takes the call's input. ${fresh.error.message}`)
-  if (countUndeclared(given, inputSchema.position) > (record.undeclared ?? Infinity))
-    return changed(call, "It no longer declares all of the call's arguments")
+  const isDeclared = (value: Json): boolean =>
+    countUndeclared(value, inputSchema.position) <= (record.undeclared ?? Infinity)
+  if (!isDeclared(given)) return changed(call, "It no longer declares all of the call's arguments")
   if (gives(fresh.value, input)) return { input: fresh.value }
 
   // A default may be a time or a random value. The stored one stands, if the schema takes it as an argument.
-  const withDefaults = await parse(filledFrom(given, input))
-  if (!('error' in withDefaults) && gives(withDefaults.value, input)) return { input: withDefaults.value }
+  const filled = filledFrom(given, input)
+  const withDefaults = await parse(filled)
+  if (isDeclared(filled) && !('error' in withDefaults) && gives(withDefaults.value, input))
+    return { input: withDefaults.value }
   const again = await parse(given)
   const revived = 'error' in again ? MISMATCH : revive(input, given, fresh.value, again.value)
   return revived === MISMATCH

@@ -6,7 +6,7 @@ import { isObject, type Json } from '../json/json.ts'
 import { applyRuling, wrongState } from '../ledger/decisions.ts'
 import type { Entry } from '../ledger/ledger.ts'
 import type { CallRecord, Decider } from '../ledger/record.ts'
-import { RULED_STATES, type Ruling } from '../ledger/rulings.ts'
+import { isRuledBy, type Ruling } from '../ledger/rulings.ts'
 import { openSteps } from '../ledger/steps.ts'
 import { isLong, type ToolSpec } from '../manifest.ts'
 import type { Sender } from './authenticate.ts'
@@ -89,7 +89,10 @@ async function rule(
   }
   if (outcome === 'not_executed' && 'output' in fields) throw badBody('output', 'Goes only with "succeeded"')
   if (typeof undone !== 'boolean') throw badBody('undone', 'Must be true or false')
-  if (entry.record.state.name !== RULED_STATES[action] || entry.record.version !== version)
+  if (
+    !isRuledBy(entry.record, action, outcome === 'succeeded' && step === undefined) ||
+    entry.record.version !== version
+  )
     return wrongState(entry.record, action)
   const open = openSteps(entry.record).map(([name]) => name)
   if (step !== undefined && !open.includes(step))

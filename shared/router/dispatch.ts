@@ -82,7 +82,8 @@ async function lookUp(
 ): Promise<Outcome | undefined> {
   const asked = askedBy({ ...delivery, tool: ledgerNameOf(tool) })
   try {
-    if (invocation === 'died' && !tool.businessKey)
+    // Only the tool knows the true arguments of a repeat, which may hold a secret.
+    if (invocation === 'died' && !tool.businessKey && !delivery.repeats)
       return await inquest(ledger, asked, { ...delivery, tool: tool.name })
     const { entry } = await recallRequest(ledger, asked)
     if (!entry) return undefined

@@ -22,7 +22,7 @@ export async function repeatOf(request: ToolCall, ledger: Ledger, catalogue: Cat
   const { id: refusedId, state, user, sessionId, input, arguments: given = input } = found.record
   // Without a user, only the session tells whose the call is.
   if (user === undefined && sessionId !== request.sessionId) return rejected('unknown_call', 'There is no such call')
-  if (state.name !== 'refused')
+  if (state.name !== 'refused' || !state.earlierId)
     return rejected('wrong_state', 'Only a call that was refused as duplicate_call can be repeated, by its own call_id')
 
   const entry = await ledger.read(state.earlierId).catch(() => null)

@@ -105,14 +105,16 @@ export class Judge {
     return this.door === 'program' ? own : [...own, `${input.order} ${input.cents}`]
   }
 
-  #judgeSending({ router, outcome, known }) {
+  #judgeSending({ key, cents, router, outcome, known }) {
     const hasActed = this.shop.effects.some(({ process }) => process.invoker === router && process.event.delivery)
     const saysNothingRan = outcome?.status === 'rejected' && !outcome.error.retryable
     if (saysNothingRan || (outcome?.status === 'failed' && !outcome.version && this.spec.effect === 'write'))
       this.#require('plain', !hasActed)
     if (saysNothingRan) this.#require('refused', !known.some(({ status }) => status === 'succeeded'))
-    if (this.door !== 'program' && this.spec.effect === 'write' && hasActed)
-      this.#require('told', !known.some(({ status }) => status === 'failed' || status === 'rejected'))
+    if (this.door === 'program' || this.spec.effect !== 'write' || !hasActed) return
+    // A refusal is untrue also if the delivery that acted was sent before it.
+    const isRefused = key && this.toldTo(key, cents).some(({ status }) => status === 'rejected')
+    this.#require('told', !isRefused && !known.some(({ status }) => status === 'failed'))
   }
 
   #judgeCall(record, listed) {

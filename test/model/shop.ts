@@ -23,6 +23,7 @@ export const KINDS = {
   'key removed': { businessKey: KEY, after: { businessKey: undefined, formerly: [{ businessKey: KEY }] } },
   'key forgotten': { businessKey: KEY, forgets: true, after: { businessKey: `new ${KEY}` } },
   'schema tightened': { businessKey: KEY, after: { refusesAll: true } },
+  'schema tightened, without a key': { after: { refusesAll: true } },
   'schema extended': { requireApproval: true, after: { adds: { fee: 0 } } },
   'made a write': { effect: 'idempotent', requireApproval: true, after: { effect: 'write' } },
 }

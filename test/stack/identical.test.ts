@@ -287,6 +287,23 @@ describe('what a model has been told is final for its id', () => {
     }
   })
 
+  test('a refusal, although another delivery of the request is about to claim its key', async () => {
+    const { tag, send, count } = intent('openai', 'refund_open')
+    let release
+    app.link.fault = ({ input }) =>
+      input.Item?.open && !release
+        ? new Promise((resolve) => {
+            release = resolve
+          })
+        : undefined
+    const first = send(tag)
+    await eventually(() => release).toBeDefined()
+    app.open(`${tag}-closed`)
+    expect((await send(tag)).told.code).toBe('forbidden')
+    release()
+    expect([(await first).told.code, count()]).toEqual(['forbidden', 0])
+  })
+
   test('a refusal by authorize, although that would now allow it', async () => {
     const { tag, ask, send, count } = intent('openai', 'pay_funded')
     expect((await send(tag)).told.code).toBe('forbidden')

@@ -130,6 +130,26 @@ describe('an incomplete call', () => {
     expect([(await withOtherArguments()).output, counts()]).toEqual([DONE, [2, 1, 1]])
   })
 
+  test('that a person has finished by hand has succeeded, and is not done again for its sender', async () => {
+    const { call, send, counts, isListed } = await begin('order', 'refuses')
+    expect((await resolve(call, { outcome: 'not_executed' })).error.code).toBe('wrong_state')
+    expect((await resolve(call, { outcome: 'succeeded', output: 'by hand' })).output).toBe('by hand')
+    expect([(await send('second')).error.duplicate_of.output, await isListed(), counts()]).toEqual([
+      'by hand',
+      false,
+      [1, 0, 0],
+    ])
+  })
+
+  test('is what an idempotent call becomes that was cut off, and is then refused', async () => {
+    const { call, send, isListed } = await begin('sync')
+    expect([call.error.code, (await send('first')).error.message]).toEqual([
+      'crashed',
+      expect.stringContaining('may have had its effect'),
+    ])
+    expect([(await send('second', { note: 'other' })).error.code, await isListed()]).toEqual(['key_reused', true])
+  })
+
   test('needs a new approval for a new request, and stays incomplete without one', async () => {
     const { call, send, mend, counts, isListed } = await begin('order_held', 'refuses')
     await approve(call)
