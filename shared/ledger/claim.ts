@@ -3,7 +3,7 @@ import { passIdentical, passKey } from './earlier.ts'
 import { type Asker, refusalBy, standingOf } from './identical.ts'
 import { isReplaceable, makesWayFor, takeKey } from './keys.ts'
 import type { Entry, Ledger } from './ledger.ts'
-import { type Admission, begin, create, markAwaited, retake } from './lifecycle.ts'
+import { type Admission, begin, close, create, markAwaited, retake } from './lifecycle.ts'
 import { firstUntil, untilAfter } from './pointers.ts'
 import type { CallFacts, CallRecord } from './record.ts'
 import { noteRefusal } from './refusals.ts'
@@ -121,9 +121,24 @@ export class Claimant {
     const until = Math.min(this.#pointerTo(id).until ?? Infinity, note?.until ?? Infinity)
     const call = { ...this.#fresh, id, pointedFrom: { keys, until: until === Infinity ? undefined : until } }
     this.#noteIfWaiting(call)
-    if (note) return this.#meet(await takeKey(this.#ledger, call, (record) => this.#makesWay(record)))
+    if (note) {
+      const taken = await takeKey(
+        this.#ledger,
+        call,
+        (record) => this.#makesWay(record),
+        () => this.#isUnanswered(),
+      )
+      return taken && this.#meet(taken)
+    }
     const isWritten = await this.#write({ call, request: undefined })
     return isWritten ? { entry: { record: call, slot: this.#trace.slot } } : undefined
+  }
+
+  async #isUnanswered(): Promise<boolean> {
+    const { slots } = this.#ledger
+    this.#trace = await traceRequest(this.#ledger, this.#claim.asked, await slots.read(this.#trace.slot.place))
+    const { entry, note } = this.#trace
+    return !note?.refusal && (!entry || isReplaceable(entry.record, this.#claim.facts))
   }
 
   /** A call that may run again is carried on by a request for the same thing, rather than replaced by it. */
@@ -183,8 +198,12 @@ export class Claimant {
 
     const { asked, facts } = this.#claim
     const state = refusalBy(record, facts.id, asker, now)
-    if (this.#trace.note && 'error' in state) {
-      this.#trace = await noteRefusal(this.#ledger, asked, facts, this.#trace, state.error)
+    const { note, entry } = this.#trace
+    if (note && 'error' in state) {
+      // Its address is not in the request's slot. A placeholder that is there already is made final instead.
+      this.#trace = entry
+        ? { ...this.#trace, entry: await this.#ledger.update(entry, close) }
+        : await noteRefusal(this.#ledger, asked, facts, this.#trace, state.error)
       return undefined
     }
     const call = create(facts, state, now)

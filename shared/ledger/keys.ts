@@ -33,16 +33,19 @@ export const makesWayFor =
 
 export type Taken = { readonly own: Entry } | { readonly holder: Entry }
 
-/** Writes `fresh` at its address, unless its request has a call there already, or another call holds the key. */
+/**
+ * Writes `fresh` at its address, unless its request has a call there already, or another call holds the key. While one
+ * held it, another delivery of the request may have been answered, so `isUnanswered` is asked before its place is taken.
+ */
 export async function takeKey(
   ledger: Ledger,
   fresh: CallRecord,
   makesWay: (record: CallRecord) => boolean,
-  read?: Slot,
-): Promise<Taken> {
+  isUnanswered: () => Promise<boolean>,
+): Promise<Taken | undefined> {
   const address = addressIn(fresh.id)
   // Most keys are new, so the first request is the write, with no read before it.
-  for (let slot = read ?? { place: address }; ; ) {
+  for (let slot: Slot = { place: address }; ; ) {
     const { call } = slot
     const isOwnPlaceholder = call?.id === fresh.id && isReplaceable(call, fresh)
     if (call && !isOwnPlaceholder) {
@@ -52,6 +55,7 @@ export async function takeKey(
       if (own) return { own }
       const head = await standAside(ledger, { record: call, slot }, makesWay)
       if (holdsKey(head.record)) return { holder: head }
+      if (!(await isUnanswered())) return undefined
       await ledger.slots.archive(head.record)
       slot = head.slot ?? slot
     }

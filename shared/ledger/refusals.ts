@@ -15,20 +15,24 @@ export async function noteRefusal(
   first: Trace,
   refusal: CallError,
 ): Promise<Trace> {
+  /** Another delivery has named an address, and may be about to claim it. One write there decides between the two. */
+  async function closeNamed(trace: Trace): Promise<Trace> {
+    const id = trace.note?.id
+    if (id === undefined) return trace
+    const refused = placeholder(id, asking, { name: 'refused', error: refusal }, ledger.now())
+    while (!(await closeAddress(ledger, refused, await ledger.slots.read(addressIn(id)))));
+    return traceRequest(ledger, asked, trace.slot)
+  }
+
   for (let trace = first; ; ) {
     if (trace.entry || trace.note?.refusal) return trace
-    // Another delivery has named an address, and may be about to claim it. One write there decides between the two.
-    const id = trace.note?.id
-    if (id !== undefined) {
-      const refused = placeholder(id, asking, { name: 'refused', error: refusal }, ledger.now())
-      if (!(await closeAddress(ledger, refused, await ledger.slots.read(addressIn(id))))) continue
-      trace = await traceRequest(ledger, asked, trace.slot)
-      if (trace.entry) return trace
-    }
+    trace = await closeNamed(trace)
+    if (trace.entry) return trace
     const { sent, fingerprint = asked.unrepaired() } = asked
     const note = { sent, fingerprint, until: ledger.now() + RETENTION_MS, ...trace.note, refusal }
     const { written, slot } = await ledger.slots.write(trace.slot, { request: note })
-    if (written) return { slot, note }
+    // Another call had the key. If it still has, whoever takes its place later will see this note.
+    if (written) return closeNamed({ slot, note })
     trace = await traceRequest(ledger, asked, slot)
   }
 }

@@ -75,6 +75,8 @@ async function traceIn(ledger: Ledger, asked: Asked, slot: Slot): Promise<Trace>
   for (const id of ids) {
     if (there?.place.key !== addressIn(id).key) there = await ledger.slots.read(addressIn(id))
     const entry = await ledger.readFrom(there, id)
+    // Its own address may have been closed after another delivery of it had joined a call.
+    if (entry?.record.isPlaceholder && id !== ids.at(-1)) continue
     if (entry && (id !== note.id || entry.record.isPlaceholder || hasSameArguments(asked, entry.record)))
       return { slot, note, entry }
   }

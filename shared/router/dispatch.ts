@@ -67,11 +67,9 @@ async function deliver(backend: Backend, tool: ToolSpec, delivery: Delivery): Pr
   return found ?? (tool.effect === 'write' ? unknown(cause) : failed('crashed', cause))
 }
 
-/** A refusal says only that the second invocation ran nothing, unless it comes from the ledger. */
+/** A refusal says only that the second invocation ran nothing, unless it is in the call's record. */
 const speaksForBoth = (outcome: Outcome): boolean =>
-  outcome.status === 'rejected'
-    ? ['key_reused', 'key_taken', 'duplicate_call'].includes(outcome.error.code)
-    : !isUnrecorded(outcome)
+  outcome.status === 'rejected' ? outcome.version !== undefined : !isUnrecorded(outcome)
 
 /** Where the tool can't say what became of a delivery, the ledger may. After `lost`, the call may still be running. */
 async function lookUp(

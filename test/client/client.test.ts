@@ -84,7 +84,7 @@ describe('the client', () => {
 
   test('lists incomplete calls, to retry or to dismiss', async () => {
     const tags = [unique(), unique(), unique()]
-    for (const tag of tags) await app.agent.call('ship', { tag, fault: 'refuses' })
+    for (const tag of tags) await app.agent.call('ship', { tag, fault: 'refuses' }, { user: 'u1' })
     const listed = []
     for await (const call of app.operator.list({ status: 'incomplete' })) listed.push(call)
     for (const tag of tags) app.open(tag)
@@ -92,7 +92,7 @@ describe('the client', () => {
     expect((await app.clientFor('operator', spoiled('lose')).retry(listed[0])).status).toBe('succeeded')
     await app.operator.dismiss(listed[1])
     await app.operator.dismiss(listed[2], { undone: true })
-    for (const tag of tags.slice(1)) await app.agent.call('ship', { tag, fault: 'refuses' })
+    for (const tag of tags.slice(1)) await app.agent.call('ship', { tag, fault: 'refuses' }, { user: 'u1' })
     expect(tags.map((tag) => stepsOf(app, tag).join())).toEqual([
       'charge,label,mail',
       'charge,label,mail',

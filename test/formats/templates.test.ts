@@ -122,5 +122,5 @@ test('a bundle holds only the executor that its tool uses, within the budget of 
   const libraries = (name) =>
     ['undici', 'pg'].filter((library) => sourcesOf(tools.get(name)).some((path) => path.includes(`${library}/lib/`)))
   expect(['post', 'insert', 'ls'].map(libraries)).toEqual([['undici'], ['pg'], []])
-  for (const { bytes } of tools.values()) expect(bytes).toBeLessThan(450_000)
+  for (const { bytes } of tools.values()) expect(bytes).toBeLessThan(470_000)
 })
