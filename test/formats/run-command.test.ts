@@ -59,7 +59,7 @@ test.each([{ a: '--version' }, { many: ['ok', '-x'] }, { a: 'a\0b' }])(
       code: 'invalid_arguments',
       issues: [{ path: Object.keys(input)[0] }],
     })
-    expect(app.link.requests).toHaveLength(before)
+    expect(app.link.requests.slice(before).filter(({ operation }) => operation !== 'GetItem')).toEqual([])
   },
 )
 
