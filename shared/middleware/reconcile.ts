@@ -67,7 +67,9 @@ async function verdictOn(
     // What the business system has may be something that is known to be done, and not what is in doubt.
     const isKeyUsed = record.journal?.isKeyUsed || inlineSteps(record).length > 0
     if (step?.sharesKey || (key === callKey && isKeyUsed && step?.key !== callKey)) return undefined
-    if (!answer.isByKey && (hasActed(record) || (step?.fingerprint && step.within === undefined))) return undefined
+    // One that goes by the arguments alone speaks of the whole call, so its output is no step's result.
+    const isOneOfSeveral = step && (hasActed(record) || (step.fingerprint && step.within === undefined))
+    if (isOneOfSeveral && !answer.isByKey) return undefined
     return name === undefined ? answer.success : stepVerdict(call, record, name, answer.success.output)
   }
   return { status: 'not_executed', step: name }
