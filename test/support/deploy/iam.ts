@@ -16,7 +16,7 @@ export function accessOf({ url, headers, body }) {
     return { action: 'secretsmanager:GetSecretValue', resource: JSON.parse(body).SecretId }
   }
 
-  const operation = /^DynamoDB_20120810\.(GetItem|PutItem|UpdateItem|DeleteItem|Query)$/.exec(target)?.[1]
+  const operation = /^DynamoDB_20120810\.(GetItem|PutItem|UpdateItem|DeleteItem|Query|Scan)$/.exec(target)?.[1]
   if (!operation) throw new Error(`Teach test/support/deploy/iam.ts what ${target} needs`)
   const input = JSON.parse(body)
   const table = `table/${input.TableName}${input.IndexName ? `/index/${input.IndexName}` : ''}`
@@ -24,7 +24,7 @@ export function accessOf({ url, headers, body }) {
 }
 
 function leadingKeyOf({ Key, Item, KeyConditionExpression, ExpressionAttributeValues }) {
-  if (!KeyConditionExpression) return (Key ?? Item).pk.S
+  if (!KeyConditionExpression) return (Key ?? Item)?.pk.S
   return ExpressionAttributeValues[/^\S+ = (:\w+)/.exec(KeyConditionExpression)[1]].S
 }
 
