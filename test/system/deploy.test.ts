@@ -260,7 +260,7 @@ test("every request that the functions have made was allowed by the function's o
   const common = ['DeleteItem', 'GetItem', 'GetSecretValue', 'PutItem', 'Query']
   expect(actionsOf(REFUND)).toEqual(common)
   expect(actionsOf('The router')).toEqual([...common, 'InvokeFunction'].sort())
-  expect(actionsOf('The sweeper')).toEqual([...common, 'InvokeFunction'].sort())
+  expect(actionsOf('The sweeper')).toEqual([...common, 'InvokeFunction', 'Scan'].sort())
 })
 
 test("a tool is denied its neighbour's secret, ledger rows and store, and the index", async () => {
